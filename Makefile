@@ -1,0 +1,72 @@
+# `make` sets up and reproduces everything. `make help` lists the rest.
+
+# local.mk is out of git. Put `VENV = PATH` in it to use an environment that you manage yourself.
+-include local.mk
+PYTHON ?= python3
+ifeq ($(VENV),)
+VENV := $(CURDIR)/.venv
+READY := .venv/ready
+endif
+
+# DVC runs each stage under $SHELL, with whichever python comes first on PATH.
+SHELL := /bin/sh
+export SHELL
+export PATH := $(VENV)/bin:$(PATH)
+PY := "$(VENV)/bin/python"
+LAB := $(PY) -m perceptlab
+
+.PHONY: all setup check compare history verify report sweep clean help
+.DEFAULT_GOAL := all
+
+all: $(READY) ## reproduce everything; RUN=NAME for one run, FORCE=1 to redo it all
+	@$(LAB) repro $(RUN) $(if $(FORCE),--force)
+
+setup: $(READY) ## only create .venv; TORCH_INDEX=URL takes torch from there
+
+check: $(READY) ## do the results belong to the params and code? (no training)
+	@$(LAB) check
+
+compare: $(READY) ## did the change help? The workspace against HEAD, or REV="OLD [NEW]"
+	@$(LAB) compare $(REV) $(ARGS)
+
+history: $(READY) ## runs across the last commits; RUN=NAME N=20
+	@$(LAB) history $(RUN) $(if $(N),--last $(N)) $(ARGS)
+
+verify: $(READY) ## retrain elsewhere and check the results; REV=HEAD RUN=NAME
+	@$(LAB) verify $(REV) $(addprefix --run ,$(RUN))
+
+report: $(READY) ## write report.html; REV="OLD NEW"
+	@$(LAB) report $(REV) $(ARGS)
+
+sweep: $(READY) ## try settings; RUN=NAME SET="lr=0.1,0.3 activation=relu,tanh"
+	@$(LAB) sweep $(RUN) $(foreach setting,$(SET),--set '$(setting)') $(ARGS)
+
+clean: $(READY) ## delete what removed or renamed runs left behind
+	@$(LAB) clean
+
+help: ## show this list
+	@awk -F ':.*## ' '/^[a-z]+:.*## /{printf "make %-8s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+# The mark comes last, so an interrupted set-up starts again.
+.venv/ready: requirements.txt $(wildcard pyproject.toml)
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	@.venv/bin/python -m pip --version >/dev/null 2>&1 || $(PYTHON) -m venv --clear .venv
+	.venv/bin/python -m pip install $(addprefix --extra-index-url ,$(TORCH_INDEX)) -r requirements.txt
+	@touch $@
+
+# For work on perceptlab itself. `perceptlab init` leaves out everything from here on.
+.PHONY: test lint bench record
+
+test: $(READY) ## run the tests
+	$(PY) -m pytest -n 2 --dist loadfile $(ARGS)
+
+lint: $(READY) ## ruff and mypy
+	$(PY) -m ruff check .
+	$(PY) -m ruff format --check .
+	$(PY) -m mypy
+
+bench: $(READY) ## time perceptlab beside its peers; ONLY="recipe fast" picks parts
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(PY) -m benchmarks $(ONLY)
+
+record: $(READY) ## train the most accurate MLP, outside the pipeline (about 7 minutes)
+	$(PY) -m benchmarks.record

@@ -1,0 +1,1 @@
+"""A reproducible lab that goes from the perceptron to the multilayer perceptron."""

@@ -1,0 +1,3 @@
+from perceptlab.cli import main
+
+main(prog_name="perceptlab")

@@ -1,0 +1,1 @@
+"""Activation plugins. Each has `forward(z, options)`; `backward` and `module` are optional."""

@@ -1,0 +1,1 @@
+"""The `perceptlab` command, a file per sub-command."""

@@ -1,0 +1,17 @@
+import click
+
+
+@click.command()
+def command() -> None:
+    """Check, without training, that the results belong to the params and code."""
+    from perceptlab.errors import LabError
+    from perceptlab.layout import Lab
+    from perceptlab.results.revisions import Workspace
+
+    workspace = Workspace(Lab.around())
+    results = list(map(workspace.result, workspace.runs()))
+    if stale := [
+        f"{result.run} is stale: {result.problem}" for result in results if result.problem
+    ]:
+        raise LabError("\n  ".join(["Run `make`, and commit results/ and dvc.lock.", *stale]))
+    click.echo(f"The results of all {len(results)} runs belong to these params and this code.")

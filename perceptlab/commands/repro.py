@@ -1,0 +1,26 @@
+import click
+
+
+@click.command()
+@click.argument("runs", nargs=-1)
+@click.option("--force", is_flag=True, help="Run every stage, even those that are up to date.")
+def command(runs: tuple[str, ...], force: bool) -> None:
+    """Bring all runs, or RUNS, up to date and show the results."""
+    from perceptlab.layout import Lab
+    from perceptlab.pipeline.repro import reproduce
+    from perceptlab.results.revisions import Workspace
+    from perceptlab.results.summary import HEADER, data_notes, summary_row
+    from perceptlab.texttables import plain, terminal_table
+
+    lab = Lab.around()
+    reproduce(lab, runs, force)
+    workspace = Workspace(lab)
+    results = [workspace.result(run) for run in runs or workspace.runs()]
+    if not results:
+        click.echo("There are no runs yet. Try `perceptlab add FILE --target COLUMN`.")
+        return
+    click.echo("\n" + terminal_table(HEADER, list(map(summary_row, results))) + "\n")
+    for note in data_notes(results):
+        click.echo(plain(note))
+    click.echo("Means ± one standard deviation over seeds; the baseline says the commonest class.")
+    click.echo("Figures are in figures/RUN/ and metrics in results/RUN/. Try `make report`.")

@@ -1,0 +1,1 @@
+"""Labelled examples: how they are held, read, split and transformed."""

@@ -1,0 +1,1 @@
+"""Data set plugins. Each has `load(options) -> Dataset`."""

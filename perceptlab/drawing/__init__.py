@@ -1,0 +1,1 @@
+"""What figure plugins draw with, and the stage that saves what they draw."""

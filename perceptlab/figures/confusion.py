@@ -1,0 +1,30 @@
+"""The confusion matrix on the test set, as the share of each actual class."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from perceptlab.drawing.canvas import new_figure, short
+from perceptlab.drawing.view import RunView
+from perceptlab.results.record import confusion
+
+
+def draw(run: RunView, options: None) -> Figure:
+    size, names = len(run.classes), [short(name) for name in run.classes]
+    counts = np.sum([confusion(run.test["y"], p, size) for p in run.test["predicted"]], axis=0)
+    shares = 100 * counts / counts.sum(1, keepdims=True).clip(1)
+    side, labels = min(2.8 + 0.22 * size, 11), 0.55 + 0.075 * max(map(len, names))
+    figure, (axes,) = new_figure(
+        side + labels + 0.2, side + labels + 0.2, left=labels, bottom=labels
+    )
+    axes.pcolormesh(*[np.arange(size)] * 2, shares, cmap="Blues", vmin=0, vmax=100)
+    if size <= 50:
+        slanted = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if labels > 0.8 else {}
+        axes.set_xticks(range(size), names, **slanted)  # type: ignore[arg-type]
+        axes.set_yticks(range(size), names)
+    for (row, column), share in np.ndenumerate(shares):
+        if size <= 25 and share >= 0.05:
+            color = "white" if share > 55 else "black"
+            axes.text(column, row, f"{share:.1f}", ha="center", va="center", color=color, size=8.5)
+    axes.set(xlabel="predicted", ylabel="actual", ylim=(size - 0.5, -0.5))
+    axes.set_title(f"{run.name}\n% of each test class, mean over seeds", fontsize=9.5)
+    return figure

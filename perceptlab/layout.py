@@ -1,0 +1,80 @@
+"""Where everything lives. dvc.yaml names the same paths, and a test holds the two together."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from perceptlab.errors import LabError
+
+LIBRARY = Path(__file__).resolve().parent
+
+
+@dataclass(frozen=True)
+class Lab:
+    """A folder with params.yaml in it. `Lab()` gives paths relative to the lab, as git does."""
+
+    root: Path = Path()
+
+    @classmethod
+    def around(cls, start: Path | str = ".") -> "Lab":
+        """The lab that holds `start`."""
+        folder = Path(start).resolve()
+        for root in (folder, *folder.parents):
+            if cls(root).params.is_file():
+                return cls(root)
+        raise LabError(
+            f"No params.yaml in {folder} or above it. "
+            "Go to a lab's folder, or start one with `perceptlab init DIR`."
+        )
+
+    @property
+    def params(self) -> Path:
+        return self.root / "params.yaml"
+
+    @property
+    def plugins(self) -> Path:
+        return self.root / "plugins"
+
+    @property
+    def build(self) -> Path:
+        """Scratch space, out of git and safe to delete."""
+        return self.root / "build"
+
+    @property
+    def specs(self) -> Path:
+        return self.build / "specs"
+
+    def spec(self, stage: str, name: str = "") -> Path:
+        return self.specs / stage / name / "spec.json"
+
+    def dataset(self, name: str) -> Path:
+        return self.root / "data" / "prepared" / f"{name}.npz"
+
+    def model(self, run: str) -> Path:
+        return self.root / "models" / run / "model.npz"
+
+    def outcomes(self, run: str) -> Path:
+        return self.root / "models" / run / "outcomes.npz"
+
+    def results(self, run: str) -> Path:
+        return self.root / "results" / run
+
+    def record(self, run: str) -> Path:
+        return self.results(run) / "record.json"
+
+    def figures(self, run: str) -> Path:
+        return self.root / "figures" / run
+
+    def figures_source(self, run: str) -> Path:
+        """Holds the digest of the weights that the run's figures show."""
+        return self.figures(run) / ".weights"
+
+    def sweep(self, run: str) -> Path:
+        return self.root / "sweeps" / run
+
+
+def user_cache() -> Path:
+    """Downloads and compiled code, shared by all of one user's labs and experiments."""
+    import platformdirs
+
+    return Path(os.environ.get("PERCEPTLAB_CACHE") or platformdirs.user_cache_dir("perceptlab"))

@@ -1,0 +1,1 @@
+"""Model plugins. Each has `build(options, task) -> Model`."""

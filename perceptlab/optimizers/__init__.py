@@ -1,0 +1,1 @@
+"""Optimizer plugins. Each has an `Optimizer` class; `torch_optimizer` is optional."""

@@ -1,0 +1,1 @@
+"""From params.yaml to DVC stages: checking, planning and staying up to date."""

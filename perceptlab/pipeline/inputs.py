@@ -1,0 +1,43 @@
+"""Fingerprints of the user's data files."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from perceptlab.layout import Lab
+from perceptlab.pipeline.spec import source_digest
+from perceptlab.storage import digest_json, write
+
+
+def visible_files(folder: Path) -> list[Path]:
+    """The files under a folder, without hidden ones and those that archivers leave behind."""
+    found = []
+    for path in sorted(folder.iterdir()):
+        if not path.name.startswith((".", "__MACOSX")):
+            found += visible_files(path) if path.is_dir() else [path]
+    return found
+
+
+def input_digest(lab: Lab, name: str) -> str | None:
+    """Of a file or a folder; None if it is not on this machine.
+
+    The answer is remembered under the files' sizes and times, so asking again is quick.
+    """
+    path = lab.root / name
+    if not path.exists():
+        return None
+    files = {
+        str(f.relative_to(path)): f for f in (visible_files(path) if path.is_dir() else [path])
+    }
+    stamps = [
+        (key, s.st_size, s.st_mtime_ns, s.st_ctime_ns)
+        for key, f in files.items()
+        for s in [f.stat()]
+    ]
+    memo = lab.build / "digests" / digest_json([name, stamps])
+    if memo.is_file():
+        return memo.read_text()
+    digests = {key: source_digest(file.read_bytes()) for key, file in files.items()}
+    found = digest_json(digests) if path.is_dir() else digests["."]
+    with suppress(OSError):
+        write(memo, found)
+    return found

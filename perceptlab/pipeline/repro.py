@@ -1,0 +1,74 @@
+"""`dvc repro`, with the groundwork that DVC leaves to its user."""
+
+import fcntl
+import os
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from perceptlab.errors import LabError
+from perceptlab.git import Git
+from perceptlab.layout import Lab
+from perceptlab.pipeline.params import Params, check_outline, require_run
+from perceptlab.pipeline.planning import write_plan
+
+
+def dvc(lab: Lab, *arguments: str, **options: Any) -> "subprocess.CompletedProcess[Any]":
+    """Run DVC so that its stages get this Python and a POSIX shell."""
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
+    environment = {**os.environ, "PATH": path, "SHELL": "/bin/sh"}
+    command = [sys.executable, "-m", "dvc", *arguments]
+    return subprocess.run(command, cwd=lab.root, env=environment, check=False, **options)
+
+
+@contextmanager
+def taking_turns(lab: Lab) -> Iterator[None]:
+    """One pipeline at a time in a lab. The system frees the lock however its holder ends."""
+    lab.build.mkdir(exist_ok=True)
+    with (lab.build / "lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            click.echo("Waiting for another `make` in this lab to finish.", err=True)
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def ensure_repository(lab: Lab) -> None:
+    """A zip download has no .git, and DVC refuses to run without one."""
+    if not (lab.root / ".git").exists():
+        git = Git(lab)
+        if not git.ask("ls-files", lab.params.name):  # unless it is part of a larger repository
+            git.run("init", "-q")
+
+
+def reproduce(lab: Lab, runs: Sequence[str] = (), force: bool = False) -> None:
+    """Bring all runs, or the named ones, up to date."""
+    with taking_turns(lab):
+        ensure_repository(lab)
+        params = check_outline(lab.params.read_bytes())
+        for run in runs:
+            require_run(params, run)
+        broken = write_plan(lab).broken
+        targets = [f"plot@{run}" for run in runs]
+        if broken:  # a broken plugin holds up only what uses it
+            working = [
+                run for run in runs or params["runs"] if not _needs(params, run) & set(broken)
+            ]
+            targets = [f"{'evaluate' if 'figures' in broken else 'plot'}@{run}" for run in working]
+        # `dvc status` finds out that there is nothing to do much sooner than `dvc repro`.
+        due = (targets or not broken) and (force or dvc(lab, "status", "-q").returncode)
+        if due and dvc(lab, "repro", *["--force"] * force, *targets).returncode:
+            raise LabError("The pipeline stopped; the reason is above. `make` goes on from there.")
+        if broken:
+            raise LabError("\n".join(broken.values()))
+
+
+def _needs(params: Params, run: str) -> set[str]:
+    dataset = params["runs"][run].get("dataset")
+    return {f"runs.{run}", f"datasets.{dataset}", f"files.{dataset}"}

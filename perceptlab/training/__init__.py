@@ -1,0 +1,1 @@
+"""Training: what every model shares, from the epoch loop to the saved file."""

@@ -1,0 +1,77 @@
+"""The few operations that training spends its time in, each behind a plain name.
+
+Every choice here follows from the processor's features and the shapes. None is made by timing,
+so a machine always takes the same path and gives the same bytes.
+"""
+
+from functools import cache
+
+import numpy as np
+import torch
+from torch import Tensor
+
+WORTH_ONEDNN = 500_000  # multiply-adds; for less, its fixed cost per call outweighs the gain
+
+
+@cache
+def _processor() -> dict[str, object]:
+    return dict(getattr(torch.cpu, "get_capabilities", dict)())
+
+
+@cache
+def prefers_onednn() -> bool:
+    """Torch multiplies float32 with MKL, which leaves AVX-512 unused on AMD. oneDNN uses it."""
+    amd = "AMD" in str(_processor().get("cpu_name"))
+    return amd and bool(_processor().get("avx512_f")) and torch.backends.mkldnn.is_available()
+
+
+def working_type(precision: str, device: torch.device) -> torch.dtype:
+    """bfloat16 if asked for and native. Emulated, it would be far slower than float32."""
+    if precision != "mixed":
+        return torch.float32
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = bool(_processor().get("avx512_bf16") or _processor().get("amx_bf16"))
+    return torch.bfloat16 if native else torch.float32
+
+
+def linear(x: Tensor, w: Tensor, b: Tensor | None = None) -> Tensor:
+    """x w^T + b, in the type of x: [rows, inputs], [units, inputs] -> [rows, units]."""
+    if w.dtype != x.dtype:
+        w, b = w.to(x.dtype), None if b is None else b.to(x.dtype)
+    onednn = prefers_onednn() and x.is_cpu and x.dtype == torch.float32
+    if onednn and not torch.compiler.is_exporting() and x.shape[0] * w.numel() >= WORTH_ONEDNN:
+        # The operator that torch.compile emits. Unlike to_mkldnn, it copies neither side.
+        return torch.ops.mkldnn._linear_pointwise(x, w, b, "none", [], "")  # type: ignore[no-any-return]
+    return torch.nn.functional.linear(x, w, b)
+
+
+def input_gradient(gradient: Tensor, w: Tensor) -> Tensor:
+    """gradient w: [rows, units], [units, inputs] -> [rows, inputs]."""
+    return linear(gradient, w.T)
+
+
+def parameter_gradients(gradient: Tensor, x: Tensor) -> list[Tensor]:
+    """For w, gradient^T x: [units, inputs]. For b, the sum over rows: [units]."""
+    # oneDNN copies its first operand to transpose it, so that should be the narrower one.
+    narrow_x = 2 * x.shape[1] <= gradient.shape[1]
+    dw = linear(x.T, gradient.T).T.contiguous() if narrow_x else linear(gradient.T, x.T)
+    return [dw.float(), gradient.sum(0).float()]
+
+
+def softmax(scores: Tensor) -> Tensor:
+    """Over each row. Torch vectorizes along the last axis, so the long one goes there."""
+    return scores.T.softmax(0).T
+
+
+def log_softmax(scores: Tensor) -> Tensor:
+    return scores.T.log_softmax(0).T
+
+
+def dropout_mask(like: Tensor, chance: float, rng: np.random.Generator) -> Tensor:
+    """0 with this chance (to the nearest 1/256), else what keeps the mean unchanged."""
+    cut = round(256 * chance)
+    draws = rng.bit_generator.random_raw(like.numel() // 8 + 1).view(np.uint8)[: like.numel()]
+    kept = torch.from_numpy((draws >= cut).view(np.uint8)).to(like.device)
+    return kept.to(like.dtype).mul_(256 / (256 - cut)).view(like.shape)

@@ -1,0 +1,87 @@
+"""What a model plugin is given, and what it gives back."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from perceptlab.archive import Arrays
+
+
+@dataclass(frozen=True)
+class Task:
+    shape: tuple[int, ...]  # of one example: (inputs,), or (channels, height, width)
+    classes: int
+    examples: int  # in the training split
+    rng: np.random.Generator  # the seed's only source of chance
+    plugins: Mapping[str, ModuleType]  # the run's "optimizer" and "activation", if it has them
+
+    @property
+    def inputs(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def units(self) -> int:
+        """For single-layer models: one unit tells two classes apart, and more need one each."""
+        return 1 if self.classes == 2 else self.classes
+
+
+@dataclass(frozen=True)
+class Epoch:
+    number: int
+    loss: float  # mean over the examples, each as it was met during the epoch
+    accuracy: float
+    notes: dict[str, float] = field(default_factory=dict)  # more columns for the learning curve
+    stop: str | None = None  # why the model wants to end here, if it does
+
+
+class Model(ABC):
+    """Inputs `x` are float32 [examples, *task.shape]; labels `y` are int64 [examples]."""
+
+    is_linear = False  # then `first_layer` is the whole model
+    reads_bytes = False  # then plain images come as uint8, to be divided by 255 batch by batch
+
+    @abstractmethod
+    def fit(self, x: np.ndarray, y: np.ndarray) -> Iterator[Epoch]:
+        """Train, pausing after each epoch. The caller decides when to stop early."""
+
+    @abstractmethod
+    def scores(self, x: np.ndarray) -> np.ndarray:
+        """[examples, classes], the highest winning; or [examples, 1], above zero for class 1."""
+
+    @abstractmethod
+    def loss(self, scores: np.ndarray, y: np.ndarray) -> float:
+        """The mean loss."""
+
+    @abstractmethod
+    def weights(self) -> Arrays:
+        """A copy of everything that `scores` depends on."""
+
+    @abstractmethod
+    def load(self, weights: Arrays) -> None:
+        """Take back what `weights` gave."""
+
+    def probabilities(self, scores: np.ndarray) -> np.ndarray | None:
+        """[examples, classes], if the model has them."""
+        return None
+
+    def first_layer(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """The weights [units, inputs] and biases [units] that meet the inputs, if it has such."""
+        return None
+
+    def traceable(self, x: Any) -> tuple[Any, Any]:
+        """Scores and probabilities (or None) in plain torch operations, for export."""
+        raise NotImplementedError
+
+    def environment(self) -> dict[str, str]:
+        """Anything about this machine that can change the result's last digits."""
+        return {}
+
+
+def decide(scores: Any) -> Any:
+    """The predicted classes, from an array or a tensor of scores."""
+    return (scores[:, 0] > 0) * 1 if scores.shape[1] == 1 else scores.argmax(1)

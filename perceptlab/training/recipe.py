@@ -1,0 +1,38 @@
+"""A run's spec brought to life: its plugins imported, its options typed."""
+
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from perceptlab import registry
+from perceptlab.errors import BrokenPlugin
+from perceptlab.layout import Lab
+from perceptlab.options import GradientOptions, RunOptions
+from perceptlab.pipeline.spec import Spec
+from perceptlab.pipeline.validation import combined
+from perceptlab.training.model import Model, Task
+
+
+@dataclass(frozen=True)
+class Recipe:
+    options: Any  # RunOptions, joined with those of the run's plugins
+    plugins: dict[str, ModuleType]
+
+    @classmethod
+    def load(cls, lab: Lab, spec: Spec) -> "Recipe":
+        plugins = {role: registry.load(lab, module) for role, module in spec.plugins.items()}
+        model, *others = (getattr(plugin, "Options", None) for plugin in plugins.values())
+        options = combined(model or GradientOptions, RunOptions, *others)
+        return cls(options.model_validate(spec.options), plugins)
+
+    def build(self, shape: tuple[int, ...], classes: int, examples: int, seed: int) -> Model:
+        task = Task(shape, classes, examples, np.random.default_rng(seed), self.plugins)
+        model = self.plugins["model"].build(self.options, task)
+        if not isinstance(model, Model):
+            raise BrokenPlugin(
+                f"{self.plugins['model'].__file__}: `build` must return a Model, such as "
+                "GradientModel(make_module, options, task)."
+            )
+        return model

@@ -1,0 +1,145 @@
+"""Trains one seed of any model: watches its epochs, decides when to stop, keeps the result."""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from perceptlab.archive import Arrays
+from perceptlab.data.dataset import Dataset, Split
+from perceptlab.data.splitting import hold_out
+from perceptlab.data.transforms import fit_transform, input_shape, transform, unscaled
+from perceptlab.errors import Diverged
+from perceptlab.training.model import Model, decide
+from perceptlab.training.recipe import Recipe
+
+MAX_SNAPSHOTS = 64
+Row = dict[str, float]  # one point of a learning curve
+
+
+@dataclass
+class Trained:
+    seed: int
+    weights: Arrays
+    curve: list[Row] = field(default_factory=list)
+    stopped: str = "epoch limit"
+    epoch: int = 0  # that the weights are from
+    snapshots: dict[int, Arrays] = field(default_factory=dict)  # by epoch, for the animation
+
+
+class Outcome(NamedTuple):
+    """How one model did on one split."""
+
+    loss: float
+    accuracy: float
+    predicted: np.ndarray
+    scores: np.ndarray
+
+
+def one_thread() -> Any:
+    """Keep NumPy's BLAS to one thread: its sums, and so the results, can depend on the count."""
+    return ThreadpoolController().limit(limits=1, user_api="blas")
+
+
+class Trainer:
+    """A recipe with its data made ready. Seeds share it, and so do the workers that train them."""
+
+    def __init__(self, recipe: Recipe, data: Dataset) -> None:
+        self.recipe, self.options, self.classes = recipe, recipe.options, len(data.classes)
+        data = hold_out(data, self.options.validation, self.options.validation_seed)
+        self.steps = fit_transform(data, self.options)
+        self.shape, self.examples = input_shape(self.steps, data.train.x), len(data.train.y)
+        as_bytes = self.build(0).reads_bytes and self.steps.keys() == {"brightest"}
+        self.splits = {
+            name: Split(x.reshape(-1, *self.shape) if as_bytes else transform(self.steps, x), y)
+            for name, (x, y) in data.splits.items()
+        }
+
+    def build(self, seed: int, weights: Arrays | None = None) -> Model:
+        model = self.recipe.build(self.shape, self.classes, self.examples, seed)
+        if weights is not None:
+            model.load(weights)
+        return model
+
+    def warm_up(self) -> None:
+        """Take a step on two examples, so that forked workers inherit its imports and compiling."""
+        with suppress(Diverged):
+            next(self.build(0).fit(*self.splits["train"].take(slice(2))))
+
+    def fit(
+        self, seed: int, report: Callable[[int, Row], None] | None = None, snapshots: bool = False
+    ) -> Trained:
+        model, patience = self.build(seed), self.options.patience
+        watched = "validation" if "validation" in self.splits else "test"
+        result = Trained(seed, model.weights())
+        history = [(0, result.weights)]
+        best = Best()
+        for epoch in model.fit(*self.splits["train"]):
+            weights, outcome = model.weights(), self.measure(model, watched)
+            if not math.isfinite(outcome.loss + epoch.loss):
+                raise Diverged(f"the loss is no longer a finite number in epoch {epoch.number}")
+            row = {
+                "epoch": epoch.number,
+                "train_loss": epoch.loss,
+                "train_accuracy": epoch.accuracy,
+            }
+            row |= {f"{watched}_loss": outcome.loss, f"{watched}_accuracy": outcome.accuracy}
+            result.curve.append(row | epoch.notes | self._line(model))
+            if report:
+                report(seed, result.curve[-1])
+            if snapshots:
+                history = [
+                    *(history[::2] if len(history) > 4 * MAX_SNAPSHOTS else history),
+                    (epoch.number, weights),
+                ]
+            if not patience or best.is_beaten(epoch.number, outcome.loss, self.merit(outcome)):
+                result.weights, result.epoch = weights, epoch.number
+            if epoch.stop or patience and epoch.number - best.last_gain >= patience:
+                result.stopped = epoch.stop or "no gain on validation data"
+                break
+        if snapshots:
+            history = [entry for entry in history if entry[0] < result.epoch]
+            history = history[:: math.ceil(len(history) / MAX_SNAPSHOTS) or 1]
+            result.snapshots = {**dict(history), result.epoch: result.weights}
+        return result
+
+    def measure(self, model: Model, split: str) -> Outcome:
+        x, y = self.splits[split]
+        scores = model.scores(x)
+        predicted = decide(scores)
+        return Outcome(model.loss(scores, y), float(np.mean(predicted == y)), predicted, scores)
+
+    def merit(self, validated: Outcome) -> float:
+        """Validation accuracy, balanced over the classes if the training is."""
+        if getattr(self.options, "class_weights", None) != "balanced":
+            return validated.accuracy
+        y = self.splits["validation"].y
+        sizes = np.bincount(y)
+        return float(np.sum((validated.predicted == y) / sizes[y]) / np.count_nonzero(sizes))
+
+    def _line(self, model: Model) -> Row:
+        """w1, w2 and b, if the model is one line in the plane."""
+        layer = model.first_layer() if model.is_linear else None
+        if layer is None or layer[0].shape != (1, 2):
+            return {}
+        w, b = unscaled(self.steps, *layer)
+        return {"w1": float(w[0, 0]), "w2": float(w[0, 1]), "b": float(b[0])}
+
+
+@dataclass
+class Best:
+    """Early stopping: the best epoch so far is the most accurate, with the loss to break ties."""
+
+    standing: tuple[float, float] = (-math.inf, -math.inf)
+    lowest_loss: float = math.inf
+    last_gain: int = 0  # the last epoch in which accuracy rose or the loss fell noticeably
+
+    def is_beaten(self, epoch: int, loss: float, accuracy: float) -> bool:
+        if accuracy > self.standing[0] or loss < self.lowest_loss - 1e-3:
+            self.last_gain, self.lowest_loss = epoch, min(loss, self.lowest_loss)
+        self.standing = max(self.standing, (accuracy, -loss))
+        return self.standing == (accuracy, -loss)

@@ -1,0 +1,17 @@
+"""Turn one run's predictions into metrics."""
+
+import click
+
+from perceptlab.pipeline.stage import stage
+from perceptlab.results.evaluation import evaluate_run
+
+
+@click.command(help=__doc__)
+@click.argument("run")
+def main(run: str) -> None:
+    with stage("evaluate") as (lab, spec):
+        evaluate_run(lab, run, spec)
+
+
+if __name__ == "__main__":
+    main()
