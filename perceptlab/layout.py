@@ -65,9 +65,21 @@ class Lab:
     def figures(self, run: str) -> Path:
         return self.root / "figures" / run
 
-    def figures_source(self, run: str) -> Path:
-        """Holds the digest of the weights that the run's figures show."""
-        return self.figures(run) / ".weights"
+    def figure_index(self, run: str) -> Path:
+        """JSON: the files that the plot stage drew, and the digest of the weights they show."""
+        return self.figures(run) / ".index.json"
+
+    @property
+    def lock(self) -> Path:
+        return self.root / "dvc.lock"
+
+    @property
+    def report(self) -> Path:
+        return self.root / "report.html"
+
+    @property
+    def history_chart(self) -> Path:
+        return self.root / "history.png"
 
     def sweep(self, run: str) -> Path:
         return self.root / "sweeps" / run

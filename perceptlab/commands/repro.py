@@ -9,7 +9,7 @@ def command(runs: tuple[str, ...], force: bool) -> None:
     from perceptlab.layout import Lab
     from perceptlab.pipeline.repro import reproduce
     from perceptlab.results.revisions import Workspace
-    from perceptlab.results.summary import HEADER, data_notes, summary_row
+    from perceptlab.results.summary import FOOTNOTE, HEADER, data_notes, summary_row
     from perceptlab.texttables import plain, terminal_table
 
     lab = Lab.around()
@@ -22,5 +22,5 @@ def command(runs: tuple[str, ...], force: bool) -> None:
     click.echo("\n" + terminal_table(HEADER, list(map(summary_row, results))) + "\n")
     for note in data_notes(results):
         click.echo(plain(note))
-    click.echo("Means ± one standard deviation over seeds; the baseline says the commonest class.")
+    click.echo(FOOTNOTE)
     click.echo("Figures are in figures/RUN/ and metrics in results/RUN/. Try `make report`.")

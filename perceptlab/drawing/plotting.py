@@ -5,7 +5,7 @@ from perceptlab.drawing.canvas import encode, use_style
 from perceptlab.drawing.view import RunView
 from perceptlab.layout import Lab
 from perceptlab.pipeline.spec import Spec
-from perceptlab.storage import write
+from perceptlab.storage import json_text, write
 from perceptlab.workers import side_by_side
 
 
@@ -15,12 +15,14 @@ def plot_run(lab: Lab, name: str, spec: Spec) -> None:
     plugins = {figure: registry.load(lab, module) for figure, module in spec.plugins.items()}
     options = {f: registry.typed_options(plugin, spec.options[f]) for f, plugin in plugins.items()}
 
-    def draw(figure: str) -> None:
-        drawn = plugins[figure].draw(run, options[figure])
+    def draw(figure: str) -> list[str]:
+        drawn, files = plugins[figure].draw(run, options[figure]), []
         for stem, picture in (drawn if isinstance(drawn, dict) else {figure: drawn}).items():
             if picture is not None:
                 suffix, content = encode(picture)
-                write(lab.figures(name) / f"{stem}{suffix}", content)
+                files.append(f"{stem}{suffix}")
+                write(lab.figures(name) / files[-1], content)
+        return files
 
-    side_by_side(draw, list(plugins))
-    write(lab.figures_source(name), run.about["weights"])
+    files = [file for drawn in side_by_side(draw, list(plugins)) for file in drawn]
+    write(lab.figure_index(name), json_text({"weights": run.about["weights"], "files": files}))

@@ -10,7 +10,7 @@ from perceptlab.archive import Archive, Arrays
 from perceptlab.data.dataset import SPLITS
 from perceptlab.layout import Lab
 from perceptlab.pipeline.spec import Spec
-from perceptlab.results.record import confusion, pack_answers, seal
+from perceptlab.results.record import confusion, pack_answers, seal, spread
 from perceptlab.storage import FORMAT, csv_text, json_text, write
 
 LISTED_IN_METRICS, LISTED_IN_RECORD = 8, 1000  # weights of a linear model; more stay in models/
@@ -65,11 +65,6 @@ def class_scores(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray
     right = np.diagonal(counts, axis1=-2, axis2=-1)
     claimed, actual = counts.sum(-2), counts.sum(-1)
     return right / claimed.clip(1), right / actual.clip(1), 2 * right / (claimed + actual).clip(1)
-
-
-def spread(values: np.ndarray) -> Any:
-    """The sample standard deviation over seeds, which are the first axis; 0 for one seed."""
-    return np.std(values - values[0], axis=0, ddof=min(1, len(values) - 1))
 
 
 def _round(value: Any) -> float:

@@ -16,6 +16,11 @@ def confusion(y: np.ndarray, predicted: np.ndarray, classes: int) -> np.ndarray:
     return np.bincount(y * classes + predicted, minlength=classes**2).reshape(classes, classes)
 
 
+def spread(values: np.ndarray) -> Any:
+    """The sample standard deviation over seeds, which are the first axis; 0 for one seed."""
+    return np.std(values - values[0], axis=0, ddof=min(1, len(values) - 1))
+
+
 def pack_answers(right: np.ndarray, y: np.ndarray) -> str:
     """[seeds, examples] of right or wrong, as text.
 

@@ -2,6 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -137,6 +138,11 @@ class Committed(Revision):
         return None
 
 
-def open_revisions(lab: Lab, names: list[str]) -> list[Revision]:
+def two_or_more(names: Sequence[str]) -> list[str]:
+    """No name means HEAD, and a single one is set against the workspace."""
+    return list(names) if len(names) > 1 else [*(names or ["HEAD"]), WORKSPACE]
+
+
+def open_revisions(lab: Lab, names: Sequence[str]) -> list[Revision]:
     git = Git(lab)
     return [Workspace(lab) if n == WORKSPACE else Committed(git, git.commit(n), n) for n in names]

@@ -4,6 +4,14 @@ from perceptlab.results.revisions import Result
 from perceptlab.texttables import percent
 
 HEADER = "run", "test accuracy", "balanced", "baseline", "loss", "seeds", "epochs", "stopped by"
+FOOTNOTE = (
+    "Means ± one standard deviation over seeds. The baseline always says the commonest class."
+)
+
+
+def test_accuracy(result: Result) -> str:
+    test = result.metrics["test"]
+    return percent(test["accuracy"], test["accuracy_std"] if result.metrics["seeds"] > 1 else None)
 
 
 def summary_row(result: Result) -> list[str]:
@@ -13,7 +21,7 @@ def summary_row(result: Result) -> list[str]:
     test = metrics["test"]
     return [
         result.run,
-        percent(test["accuracy"], test["accuracy_std"] if metrics["seeds"] > 1 else None),
+        test_accuracy(result),
         percent(test["balanced_accuracy"]),
         percent(test["majority_baseline"]),
         f"{test['loss']:.4f}",

@@ -1,0 +1,35 @@
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("run", required=False)
+@click.option("-n", "--last", default=20, type=click.IntRange(1), help="How many commits.")
+@click.option("--chart", type=click.Path(dir_okay=False, path_type=Path), help="[history.png]")
+def command(run: str | None, last: int, chart: Path | None) -> None:
+    """Show RUN across the last commits, as a table and a chart.
+
+    Without RUN, it shows the one whose results changed most recently.
+    """
+    from perceptlab.git import Git
+    from perceptlab.layout import Lab
+    from perceptlab.results.history import HEADER, latest_changed_run, run_history
+    from perceptlab.storage import write
+    from perceptlab.texttables import plain, terminal_table
+
+    lab = Lab.around()
+    run = run or latest_changed_run(lab)
+    entries = run_history(lab, run, last)
+    click.echo(f"{run}\n\n{terminal_table(HEADER, [entry.row() for entry in entries])}\n")
+    if len(entries) < last and Git(lab).is_shallow:
+        click.echo("This clone is shallow: `git fetch --unshallow` gets the earlier commits.")
+
+    from perceptlab.drawing.canvas import encode
+    from perceptlab.drawing.charts import seeds_chart
+
+    rows = [(plain(f"{e.commit.id[:7]} {e.commit.subject[:36]}"), e.accuracies) for e in entries]
+    figure = seeds_chart(f"{run}, oldest commit first", "test accuracy", rows, [True] * len(rows))
+    chart = chart or lab.history_chart
+    write(chart, encode(figure)[1])
+    click.echo(f"The chart is in {chart}.")
