@@ -29,6 +29,17 @@ datasets:
 #   penguins: {path: data/own/penguins.csv, target: species}
 files: {}
 
+# Drawn into figures/RUN for each run that they apply to. Changing them retrains nothing.
+figures:
+  data: {}
+  boundary: {levels: [0.3, 0.5, 0.7]}    # probabilities: dashed, solid, dashed
+  line: {}
+  curves: {}
+  confusion: {}
+  weights: {units: 40}
+  mistakes: {count: 24}
+  activations: {}
+
 # A run needs only `dataset` and `model`. It then scales its inputs and stops early on
 # validation data. With `epochs`, it trains that long on all the training data.
 runs:
@@ -142,14 +153,3 @@ runs:
     resize: null
     validation: 0.0
     device: cpu
-
-# Drawn into figures/RUN for each run that they apply to. Changing them retrains nothing.
-figures:
-  data: {}
-  boundary: {levels: [0.3, 0.5, 0.7]}    # probabilities: dashed, solid, dashed
-  line: {}
-  curves: {}
-  confusion: {}
-  weights: {units: 40}
-  mistakes: {count: 24}
-  activations: {}

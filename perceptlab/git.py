@@ -1,7 +1,10 @@
-"""Asks git about the lab's history. Nothing here changes the working tree."""
+"""Asks git about the lab and its history. Nothing here changes the working tree."""
 
+import os
+import re
 import shutil
 import subprocess
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import IO, cast
@@ -38,6 +41,20 @@ class Git:
     @property
     def is_shallow(self) -> bool:
         return self.ask("rev-parse", "--is-shallow-repository") == "true"
+
+    def exclude(self, paths: Iterable[str]) -> None:
+        """Keep files out of `git add -A` and of DVC's experiments, unless they are in git already."""
+        for given in paths:
+            path = os.path.relpath(self.root / given, self.root)
+            # Status 1 means not ignored; a path outside the repository is an error instead.
+            if self.ask("check-ignore", "-q", f"./{path}") is not None or self.complaint:
+                continue
+            if not self.ask("ls-files", f":(literal){path}"):
+                name = os.path.normpath(self.run("rev-parse", "--show-prefix") + path)
+                rules = self.root / self.run("rev-parse", "--git-path", "info/exclude")
+                rules.parent.mkdir(exist_ok=True)
+                with rules.open("a", encoding="utf-8") as file:
+                    file.write("\n/" + re.sub(r"([][*?\\ ])", r"\\\1", name) + "\n")
 
     def commit(self, revision: str) -> Commit:
         """A commit, branch, tag or DVC experiment, by name."""

@@ -95,6 +95,8 @@ class GradientOptions(RunOptions):
     shift: int = option(0, "Move training images by up to this many pixels.", ge=0, le=32)
     flip: float = option(0.0, "Chance of mirroring a training image.", ge=0, le=1)
     erase: int = option(0, "Blank a square this wide in half the training images.", ge=0)
+    augmented: float = option(1.0, "Share of the images that `shift` moves.", gt=0, le=1)
+    clean_epochs: int = option(0, "End with this many epochs of unchanged images.", ge=0)
     precision: Literal["float32", "mixed"] = option(
         "float32", "`mixed` multiplies in bfloat16 where the hardware has it, else in float32."
     )

@@ -99,5 +99,7 @@ def follow_imports(lab: Lab, modules: Iterable[str]) -> tuple[dict[str, Path], s
         if found := locate(lab, module):
             name, path = found
             files[name] = path
+            if (beside := path.with_suffix(".sql")).is_file():  # a module's queries are code too
+                files[f"{name.removesuffix('.py')}.sql"] = beside
             waiting += _imports(parse(path), name.rpartition("/")[0].replace("/", "."))
     return dict(sorted(files.items())), others

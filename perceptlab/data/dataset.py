@@ -30,6 +30,7 @@ class Dataset:
     classes: list[str]
     validation: Split | None = None
     about: dict[str, Any] = field(default_factory=dict)  # JSON that travels with the model
+    parts: np.ndarray | None = None  # for each row of a user's file, its position in SPLITS
 
     def __post_init__(self) -> None:
         for name, (x, y) in self.splits.items():
@@ -69,6 +70,7 @@ class Dataset:
 
     def save(self, path: Path, **about: Any) -> None:
         folders = {name: split._asdict() for name, split in self.splits.items()}
+        folders["source"] = {} if self.parts is None else {"parts": self.parts}
         write_archive(
             path, {**self.about, **about, "classes": list(map(str, self.classes))}, folders
         )

@@ -7,7 +7,16 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from perceptlab.archive import Arrays
-from perceptlab.drawing.canvas import COLORS, band, new_figure, short, use_style
+from perceptlab.drawing.canvas import (
+    COLORS,
+    as_pictures,
+    band,
+    captioned_images,
+    new_figure,
+    short,
+    use_style,
+)
+from perceptlab.errors import LabError
 from perceptlab.results.record import spread
 
 
@@ -73,3 +82,11 @@ def overlaid_curves(runs: Mapping[str, Mapping[str, Arrays]]) -> Figure:
     accuracy.yaxis.set_major_formatter(PercentFormatter(1))
     accuracy.legend(loc="upper left", bbox_to_anchor=(1.02, 1), fontsize=8.5)
     return figure
+
+
+def seen_images(x: np.ndarray, labels: Sequence[str], most: int = 100) -> Figure:
+    if x.ndim < 3:
+        raise LabError("--show is for images, and this model takes a table.")
+    use_style()
+    captions = [short(label, 13) for label in labels[:most]]
+    return captioned_images(as_pictures(x[:most]), captions, "What the model saw", 10, cmap="gray")

@@ -10,6 +10,7 @@ from typing import Any
 
 from perceptlab import registry
 from perceptlab.errors import LabError, Unusable, suggest
+from perceptlab.git import Git
 from perceptlab.layout import Lab
 from perceptlab.options import GradientOptions, RunOptions
 from perceptlab.pipeline.params import check_outline
@@ -186,6 +187,12 @@ def write_plan(lab: Lab) -> Plan:
     for link, target in plan.links.items():
         link.parent.mkdir(parents=True, exist_ok=True)
         link.symlink_to(os.path.relpath(target.resolve(), link.parent.resolve()))
+    Git(lab).exclude(
+        entry[key]
+        for entry in planner.params["files"].values()
+        for key in ("path", "test")
+        if entry.get(key)
+    )
     after = Files(lab)
     if after.params() != planner.params or any(s.changes(after) for s in plan.specs.values()):
         raise LabError("params.yaml or the code changed while being checked. Run `make` again.")

@@ -65,6 +65,14 @@ class Revision(ABC):
     def runs(self) -> list[str]:
         return list(map(str, self.params()["runs"]))
 
+    def changes(self, made: dict[str, Any]) -> list[str]:
+        """The params, code and data files that differ from those a record or model was made from."""
+        changed = [name for spec in made["specs"].values() for name in Spec(**spec).changes(self)]
+        inputs = made["inputs"].items()
+        return changed + [
+            path for path, was in inputs if self.input_digest(path) not in (was, None)
+        ]
+
     def result(self, run: str) -> Result:
         path = PATHS.record(run).as_posix()
         if (content := self.read(path)) is None:
@@ -83,10 +91,7 @@ class Revision(ABC):
             files[name] = (self.read(path) or b"").replace(b"\r\n", b"\n")
             if digest(files[name]) != expected:
                 return Result(run, record, problem=f"{path} is missing, damaged or was edited")
-        changes = [c for spec in record["specs"].values() for c in Spec(**spec).changes(self)]
-        changes += [
-            p for p, was in record["inputs"].items() if self.input_digest(p) not in (was, None)
-        ]
+        changes = self.changes(record)
         problem = f"{some(changes)} changed since it was trained" if changes else None
         return Result(run, record, files, problem)
 

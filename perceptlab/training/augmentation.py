@@ -18,7 +18,9 @@ def augment(x: Tensor, options: GradientOptions, rng: np.random.Generator) -> Te
         mirrored.copy_(mirrored.flip(-1))
     if options.erase:
         _erase(x, options.erase, rng)
-    return _shift(x, options.shift, rng) if options.shift else x
+    if options.shift:
+        _shift(x[len(x) - rng.binomial(len(x), options.augmented) :], options.shift, rng)
+    return x
 
 
 def _erase(x: Tensor, side: int, rng: np.random.Generator) -> None:
@@ -32,7 +34,7 @@ def _erase(x: Tensor, side: int, rng: np.random.Generator) -> None:
         x.view(-1).index_fill_(0, torch.from_numpy(cells.ravel()).to(x.device), 0)
 
 
-def _shift(x: Tensor, most: int, rng: np.random.Generator) -> Tensor:
+def _shift(x: Tensor, most: int, rng: np.random.Generator) -> None:
     count, _, height, width = x.shape
     padded, moves = torch.nn.functional.pad(x, [most] * 4), 2 * most + 1
     sizes, start = rng.multinomial(count, np.full(moves**2, moves**-2.0)), 0
@@ -40,4 +42,3 @@ def _shift(x: Tensor, most: int, rng: np.random.Generator) -> Tensor:
         (down, across), some = divmod(move, moves), slice(start, start + sizes[move])
         x[some] = padded[some, :, down : down + height, across : across + width]
         start = some.stop
-    return x

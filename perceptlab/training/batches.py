@@ -39,12 +39,12 @@ class Batches:
         order = torch.from_numpy(self.rng.permutation(len(self.y))).to(self.x.device)
         return list(order.split(self.size))
 
-    def __iter__(self) -> Iterator[Batch]:
-        """One epoch."""
+    def epoch(self, number: int) -> Iterator[Batch]:
+        augmented = self.augmented and number <= self.options.epochs - self.options.clean_epochs
         if self.options.fresh_batches:
             epoch = self.unseen[: self.per_epoch]
             del self.unseen[: self.per_epoch]
-        elif self.per_epoch == 1 and not self.augmented:  # one batch: its order does not matter
+        elif self.per_epoch == 1 and not augmented:  # one batch: its order does not matter
             yield as_floats(self.x, self.dtype), self.y
             return
         else:
@@ -52,7 +52,7 @@ class Batches:
         for rows in epoch:
             x = as_floats(self.x.index_select(0, rows), self.dtype)
             y = self.y.index_select(0, rows)
-            yield augment(x, self.options, self.rng) if self.augmented else x, y
+            yield augment(x, self.options, self.rng) if augmented else x, y
 
 
 def as_floats(x: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:

@@ -68,7 +68,7 @@ class GradientModel(Model):
         with self._seeded():
             for number in range(1, options.epochs + 1):
                 seen = []
-                for batch, truth in batches:
+                for batch, truth in batches.epoch(number):
                     scores = network.forward(batch, training=True).float()
                     gradient = self.criterion.gradient(scores, targets.index_select(0, truth))
                     if importance is not None:

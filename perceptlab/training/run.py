@@ -123,7 +123,7 @@ def _save(
         folders["boundary"] = trace_boundaries(first, trainer.steps, data, trained[0].snapshots)
     write_archive(lab.outcomes(name), about | outcomes, folders)
 
-    intake = {key: data.about[key] for key in ("columns", "photos", "decimal") if key in data.about}
+    intake = {key: data.about[key] for key in ("columns", "photos", "habits") if key in data.about}
     intake |= {"stored_shape": data.train.x.shape[1:], "stored_type": data.train.x.dtype.name}
     accuracies = np.mean(folders["test"]["predicted"] == data.test.y, axis=1).tolist()
     weights = {f"seed {result.seed}": result.weights for result in trained}

@@ -1,0 +1,29 @@
+"""The options for reading a table, which `add` and `predict` share."""
+
+from typing import Any
+
+import click
+
+OPTIONS = (
+    click.option("--encoding", help="Of a text file that is not UTF-8, such as cp1252."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="If the file leaves it open."),
+    click.option("--dates", type=click.Choice(["day_first", "month_first"]), help="Likewise."),
+    click.option("--sheet", help="Of a workbook."),
+    click.option("--missing", multiple=True, metavar="TEXT", help="More text that means no value."),
+)
+
+
+def reading_options(command: Any) -> Any:
+    for option in reversed(OPTIONS):
+        command = option(command)
+    return command
+
+
+def settings(given: dict[str, Any]) -> dict[str, Any]:
+    """The options that were used, as params.yaml would have them."""
+    from perceptlab.own.options import ReadOptions
+
+    used = {k: list(v) if isinstance(v, tuple) else v for k, v in given.items() if v}
+    if "missing" in used:
+        used["missing"] = [*ReadOptions().missing, *used["missing"]]
+    return used

@@ -1,0 +1,1 @@
+"""Your own data: from files as people save them to a data set."""

@@ -1,0 +1,132 @@
+"""From an entry of `files` to a data set: read, label, split, and say what was done."""
+
+import zlib
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+
+from perceptlab.data.dataset import SPLITS, Dataset, Split
+from perceptlab.errors import LabError
+from perceptlab.layout import Lab
+from perceptlab.own import arrays
+from perceptlab.own.checks import giveaways, imbalance, name_classes
+from perceptlab.own.columns import Column, choose_columns, encode_columns, recode
+from perceptlab.own.dividing import LEFT_OUT, divide
+from perceptlab.own.examples import Examples
+from perceptlab.own.images import read_image_folder
+from perceptlab.own.opening import open_table
+from perceptlab.own.options import FileOptions
+from perceptlab.own.spelling import name_key
+from perceptlab.pipeline.inputs import input_digest
+from perceptlab.pipeline.spec import Spec
+from perceptlab.storage import digest
+
+
+def read_own_data(lab: Lab, name: str, spec: Spec) -> None:
+    make_own_dataset(lab, spec).save(lab.dataset(name), spec=asdict(spec))
+
+
+def make_own_dataset(lab: Lab, spec: Spec) -> Dataset:
+    options = FileOptions.model_validate(spec.options)
+    inputs = {name: input_digest(lab, name) for name in (options.path, options.test) if name}
+    data = build_dataset(lab, options)
+    if any(input_digest(lab, name) != before for name, before in inputs.items()):
+        raise LabError(f"{options.path} changed while it was being read. Run `make` again.")
+    return replace(data, about={**data.about, "inputs": inputs})
+
+
+def build_dataset(lab: Lab, options: FileOptions) -> Dataset:
+    main = read_examples(lab.root / options.path, options)
+    if options.test:
+        if main.test or (lab.root / options.test).is_dir():
+            raise LabError(
+                f"`test: {options.test}` must be a single file, for data with no test part of its "
+                "own. A folder holds its test examples in `test/`, or in t10k-* files."
+            )
+        main.test = read_examples(lab.root / options.test, options, like=main)
+    parts = [part for part in (main, main.test) if part]
+    if len({(part.x.shape[1:], part.x.dtype) for part in parts}) > 1:
+        raise LabError(
+            f"{options.path}: the test examples have another shape or type than the rest."
+        )
+    classes, y, notes = name_classes(parts, options)
+    x = np.concatenate([part.x for part in parts]) if main.test else main.x
+    groups = (
+        np.concatenate([p.groups for p in parts if p.groups is not None]) if options.group else None
+    )
+    part, more = divide(x, y, classes, len(main.y), groups, options)
+    notes = [*(note for source in parts for note in source.notes), *notes, *more]
+
+    about = dict(main.about)
+    if columns := about.get("columns"):
+        about["columns"] = columns = [
+            _trained_on(c, x[:, at], part == 0) for at, c in enumerate(columns)
+        ]
+        notes += giveaways(x, y, np.flatnonzero((part == 0) | (part == 1)), columns)
+    splits = {name: Split(x, y).take(part == number) for number, name in enumerate(SPLITS)}
+    if columns:
+        about["fingerprints"] = {name: _fingerprint(s.x, columns) for name, s in splits.items()}
+    sizes = ", ".join(f"{len(split.y):,} {name}" for name, split in splits.items())
+    summary = f"{np.sum(part != LEFT_OUT):,} examples in {len(classes)} classes: {sizes}"
+    about["notes"] = [summary, *notes, *imbalance(splits["train"].y)]
+    return Dataset(**splits, classes=classes, about=about, parts=part[: len(main.y)])
+
+
+def read_examples(path: Path, options: FileOptions, like: Examples | None = None) -> Examples:
+    if not path.is_dir() and path.suffix.lower() != ".npz" and not arrays.is_idx(path):
+        return _read_table(path, options, like)
+    if options.group or options.ignore or options.types:
+        raise LabError(f"{path} has no named columns. Remove `group`, `ignore` and `types`.")
+    if arrays.is_idx(path):
+        raise LabError(f"{path} is one of a set. Name the folder that holds the IDX files.")
+    if not path.is_dir():
+        return arrays.read_npz_examples(path, options.target)
+    if any(map(arrays.is_idx, path.iterdir())):
+        return arrays.read_idx_folder(path)
+    return read_image_folder(path, options.size)
+
+
+def _read_table(path: Path, options: FileOptions, like: Examples | None) -> Examples:
+    if not options.target:
+        raise LabError(f"{path}: say which column to predict, with `target`.")
+    with open_table(path, [options.target], options) as table:
+        if like:
+            table.assume(like.about["habits"])
+            columns, (x, _), notes = (
+                like.about["columns"],
+                encode_columns(table, like.about["columns"]),
+                [],
+            )
+        else:
+            columns, x, notes = choose_columns(table, options)
+        target = table.words(options.target)
+        if target.merged:
+            notes.append("labels that differ only in letter case are one class (see `keep_case`)")
+        groups = None
+        if options.group:
+            words = table.words(options.group)
+            groups = np.array([*words.keys, ""], object)[words.codes]
+        about = {"columns": columns, "habits": table.habits}
+        return Examples(x, target.spellings, target.codes, groups=groups, about=about, notes=notes)
+
+
+def _trained_on(column: Column, codes: np.ndarray, training: np.ndarray) -> Column:
+    """Keep only the categories of the training split; `codes` is changed to match."""
+    if "categories" not in column:
+        return column
+    seen = [column["categories"][int(code)] for code in np.unique(codes[training]) if code >= 0]
+    codes[:] = recode(codes, column["categories"], seen)
+    return {**column, "categories": seen}
+
+
+def _fingerprint(x: np.ndarray, columns: list[Column]) -> dict[str, str]:
+    """A digest per column, so that runs with and without some column remain comparable."""
+    prints = {}
+    for column, values in zip(columns, x.T, strict=True):
+        if "categories" in column:
+            words = [zlib.crc32(word.encode()) for word in column["categories"]]
+            values = np.array([*words, -1])[values.astype(int)]
+        key = f"{name_key(column['name'])}/{column['kind']}/{column.get('part')}"
+        prints[digest(key.encode())[:8]] = digest(np.ascontiguousarray(values))[:8]
+    return prints

@@ -1,0 +1,58 @@
+-- How the text of a cell becomes a value. Each macro gives NULL for text that is not of its kind.
+
+CREATE MACRO filled(v) AS CASE
+    WHEN v IS NULL OR list_contains(getvariable('missing'), lower(trim(v))) THEN NULL
+    ELSE nullif(trim(v), '')
+END;
+
+-- DuckDB reads 1_2 as twelve.
+CREATE MACRO plain_number(v) AS CASE WHEN NOT contains(v, '_') THEN try_cast(v AS DOUBLE) END;
+
+CREATE MACRO bare(v) AS regexp_replace(
+    regexp_replace(replace(v, '−', '-'), '^\((.*)\)$', '-\1'),
+    '^([+-]?)[$€£¥₹]?[\s\x{a0}]*(.*?)[\s\x{a0}\x{202f}]*[$€£¥₹%]?$', '\1\2'
+);
+
+-- With thousands in groups, a currency or percent sign, or an accountant's brackets.
+CREATE MACRO dressed_number(v, pattern, marks, kept) AS CASE
+    WHEN regexp_matches(v, '^[^\pL]*\d([^\pL]|[eE])*$') AND regexp_full_match(bare(v), pattern)
+    THEN try_cast(translate(bare(v), marks || ' ''’' || chr(160) || chr(8239), kept) AS DOUBLE)
+        / CASE WHEN ends_with(v, '%') THEN 100 ELSE 1 END
+END;
+
+CREATE MACRO point_number(v) AS coalesce(plain_number(v), dressed_number(
+    v, '[+-]?([1-9]\d{0,2}([, ''’\x{a0}\x{202f}]\d{3})+|\d*)(\.\d*)?([eE][+-]?\d+)?', '.,', '.'
+));
+
+CREATE MACRO comma_number(v) AS coalesce(
+    CASE WHEN NOT contains(v, '.') THEN plain_number(replace(v, ',', '.')) END,
+    dressed_number(
+        v, '[+-]?([1-9]\d{0,2}([. ''’\x{a0}\x{202f}]\d{3})+|\d*)(,\d*)?([eE][+-]?\d+)?', ',.', '.'
+    )
+);
+
+CREATE MACRO clock(v) AS regexp_extract(v, '\d{1,2}:\d{2}(:\d{2})?( ?[AaPp][Mm])?$');
+
+CREATE MACRO calendar(v) AS trim(regexp_replace(
+    regexp_replace(left(v, length(v) - length(clock(v))), '(\d)(st|nd|rd|th)', '\1'),
+    '[ ,./-]+', ' ', 'g'
+));
+
+-- Days since 1970. Year-first dates and named months read the same in either order.
+CREATE MACRO days(v, short_year, long_year) AS CASE
+    WHEN regexp_matches(v, '^\d{4}[-/]\d{1,2}[-/]\d') AND try_cast(v AS TIMESTAMP) IS NOT NULL
+    THEN epoch(try_cast(v AS TIMESTAMP))
+    WHEN regexp_matches(v, '\d[ ,./-].*\d\d|^\pL+[ ./-]+\d')
+    THEN epoch(try_strptime(calendar(v), [
+        short_year, long_year, '%Y %m %d', '%d %b %y', '%d %b %Y', '%d %B %Y', '%b %d %Y', '%B %d %Y'
+    ])) + CASE WHEN clock(v) = '' THEN 0 ELSE epoch(try_strptime(
+        replace(clock(v), ' ', ''), ['%H:%M', '%H:%M:%S', '%I:%M%p', '%I:%M:%S%p']
+    )::TIME) END
+END / 86400;
+
+CREATE MACRO day_first(v) AS days(v, '%d %m %y', '%d %m %Y');
+
+-- Nobody writes the month first with dots.
+CREATE MACRO month_first(v) AS CASE
+    WHEN regexp_matches(v, '^\d+\.') THEN day_first(v) ELSE days(v, '%m %d %y', '%m %d %Y')
+END;
