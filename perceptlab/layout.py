@@ -81,6 +81,9 @@ class Lab:
     def history_chart(self) -> Path:
         return self.root / "history.png"
 
+    def trial(self, key: str) -> Path:
+        return self.build / "trials" / f"{key}.json"
+
     def sweep(self, run: str) -> Path:
         return self.root / "sweeps" / run
 

@@ -2,6 +2,7 @@
 
 import ast
 import importlib
+import inspect
 import sys
 from dataclasses import dataclass
 from functools import cache
@@ -21,6 +22,7 @@ KINDS = {
     "optimizers": "Optimizer",
     "figures": "draw",
 }
+_entered: list[str] = []  # the lab whose plugins are imported, once there is one
 
 
 @dataclass(frozen=True)
@@ -84,10 +86,13 @@ def _enter(lab: Lab, module: str) -> None:
     if module.startswith("perceptlab."):
         return
     root = str(lab.root.resolve())
-    if sys.path[0] != root:
+    if _entered != [root]:
+        _entered[:] = [root]
         sys.path.insert(0, root)
-        for name in [name for name in sys.modules if name.split(".")[0] == "plugins"]:
-            del sys.modules[name]
+        for name, loaded in list(sys.modules.items()):  # another lab's code may have these names
+            file = inspect.getattr_static(loaded, "__file__", None)
+            if name.split(".")[0] == "plugins" or file in PLUGIN_FILES:
+                del sys.modules[name]
     importlib.invalidate_caches()
     files, _ = follow_imports(lab, [module])
     PLUGIN_FILES.update(

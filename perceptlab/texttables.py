@@ -29,3 +29,8 @@ def markdown_table(header: Sequence[str], rows: Rows) -> str:
 
 def percent(mean: float, spread: float | None = None) -> str:
     return f"{mean:.2%}" + (f" ± {100 * spread:.2f}" if spread is not None else "")
+
+
+def points(difference: float, interval: Sequence[float] | None) -> str:
+    bounds = ", ".join(f"{100 * bound:+.2f}" for bound in interval or ())
+    return f"{100 * difference:+.2f}" + (f" [{bounds}]" if bounds else "")

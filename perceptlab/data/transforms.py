@@ -20,6 +20,7 @@ from perceptlab.workers import cores
 MAX_CELLS = 750_000_000  # examples times inputs: 3 GB of float32
 MAX_WHITENED = 4096  # the covariance matrix takes cubic time to decompose
 CHUNK_CELLS = 1 << 20
+TRANSFORM_OPTIONS = ("resize", "power", "inputs", "whiten_epsilon")
 
 
 def apply(steps: Mapping[str, Any], x: Any, xp: Any = np) -> Any:
@@ -74,7 +75,7 @@ def _pieces(steps: Arrays, x: np.ndarray, use: Callable[[slice, np.ndarray], Any
 def fit_transform(data: Dataset, options: RunOptions) -> Arrays:
     x, steps = data.train.x, Arrays()
     pixels = data.is_images and x.dtype == np.uint8
-    if options.resize and not data.is_images or options.power != 1 and not pixels:
+    if (options.resize and not data.is_images) or (options.power != 1 and not pixels):
         raise LabError("`resize` and `power` are for images, and this data is not. Remove them.")
     if options.resize:
         steps["resize_rows"] = _resampling(x.shape[-2], options.resize)
@@ -93,7 +94,7 @@ def fit_transform(data: Dataset, options: RunOptions) -> Arrays:
             f"{examples:,} examples of {width:,} inputs is past the limit of {MAX_CELLS:,} "
             "values. Use fewer rows, a smaller `resize`, or `ignore` columns of many categories."
         )
-    if options.inputs == "raw" or options.inputs == "auto" and pixels:
+    if options.inputs == "raw" or (options.inputs == "auto" and pixels):
         return steps
     if options.inputs == "whiten" and width > MAX_WHITENED:
         raise LabError(

@@ -9,10 +9,14 @@ from perceptlab.storage import json_text, write
 from perceptlab.workers import side_by_side
 
 
-def plot_run(lab: Lab, name: str, spec: Spec) -> None:
+def plot_run(lab: Lab, name: str, spec: Spec, plugins_from: Lab | None = None) -> list[str]:
+    """The names of the files drawn."""
     use_style()
     run = RunView(lab, name)
-    plugins = {figure: registry.load(lab, module) for figure, module in spec.plugins.items()}
+    plugins = {
+        figure: registry.load(plugins_from or lab, module)
+        for figure, module in spec.plugins.items()
+    }
     options = {f: registry.typed_options(plugin, spec.options[f]) for f, plugin in plugins.items()}
 
     def draw(figure: str) -> list[str]:
@@ -26,3 +30,4 @@ def plot_run(lab: Lab, name: str, spec: Spec) -> None:
 
     files = [file for drawn in side_by_side(draw, list(plugins)) for file in drawn]
     write(lab.figure_index(name), json_text({"weights": run.about["weights"], "files": files}))
+    return files

@@ -98,8 +98,8 @@ def as_inputs(x: np.ndarray, where: Path) -> np.ndarray:
     if (
         len(x) > MAX_ROWS
         or x.size > MAX_PIXELS
-        or x.ndim == 2
-        and (x.shape[1] > MAX_COLUMNS or x.size > MAX_CELLS)
+        or (x.ndim == 2
+        and (x.shape[1] > MAX_COLUMNS or x.size > MAX_CELLS))
     ):
         raise LabError(f"{where}: inputs of shape {x.shape} are past the limits in docs/limits.md.")
     if x.dtype.kind == "f" and (np.abs(x) > 1e30 if x.ndim == 2 else ~np.isfinite(x)).any():

@@ -79,7 +79,7 @@ def _read(table: Table, name: str, wanted: str | None) -> tuple[Column, np.ndarr
     words = table.words(name)
     if useless := not wanted and _useless_words(name, words):
         return useless
-    if kind == "boolean" or not wanted and _is_boolean(set(words.keys)):
+    if kind == "boolean" or (not wanted and _is_boolean(set(words.keys))):
         return {"name": name, "kind": "boolean"}, _truths(table, name, words)
     if len(words.keys) > MAX_CATEGORIES:
         raise LabError(
@@ -97,21 +97,21 @@ def _useless_numbers(name: str, values: np.ndarray, kind: str) -> str | None:
     if kind == "number" and len(known) >= 20 and not (known % 1).any():
         distinct = len(np.unique(known))
         counter = distinct > 0.98 * len(known) and np.ptp(known) < 1.2 * distinct
-        if counter or distinct > 0.9 * len(known) and NUMBERED_NAME.search(name):
+        if counter or (distinct > 0.9 * len(known) and NUMBERED_NAME.search(name)):
             return "identifier"
     return None
 
 
 def _useless_words(name: str, words: Words) -> str | None:
     filled, distinct = int((words.codes >= 0).sum()), len(words.keys)
-    if not filled or distinct == 1 and filled == len(words.codes):
+    if not filled or (distinct == 1 and filled == len(words.codes)):
         return "always the same" if filled else "empty"
     wordy = np.mean([key.count(" ") for key in words.keys[:1000]]) >= 3
     if (
-        distinct >= 10
-        and distinct > (0.9 if distinct < 50 else 0.5) * filled
-        or wordy
-        and distinct > 100
+        (distinct >= 10
+        and distinct > (0.9 if distinct < 50 else 0.5) * filled)
+        or (wordy
+        and distinct > 100)
     ):
         return "free text" if wordy else "identifier"
     return (

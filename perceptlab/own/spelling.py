@@ -6,9 +6,8 @@ import unicodedata
 
 def tidy(text: str) -> str:
     """Without padding, invisible marks or doubled spaces."""
-    return " ".join(
-        unicodedata.normalize("NFC", text).replace("\ufeff", "").replace("\u200b", "").split()
-    )
+    visible = re.sub(r"[\x00-\x08\x1a\ufeff\u200b]", "", unicodedata.normalize("NFC", text))
+    return " ".join(visible.split())
 
 
 def name_key(name: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ruamel.yaml import YAML, CommentedMap
+from ruamel.yaml import YAML, CommentedMap, CommentedSeq
 
 from perceptlab.layout import Lab
 from perceptlab.pipeline.params import check_outline
@@ -55,3 +55,15 @@ def _take_last_comment(parent: Any, key: Any) -> Any:
     if hasattr(value, "ca"):
         value.ca.comment = [slot[2], None] if slot[2] else None
     return following if below else None
+
+
+def set_values(entry: Any, values: dict[str, Any]) -> None:
+    """Change or add keys of one entry. New ones go near the top, clear of trailing comments."""
+    for key, value in values.items():
+        if isinstance(value, list):
+            value = CommentedSeq(value)
+            value.fa.set_flow_style()
+        if key in entry:
+            entry[key] = value
+        else:
+            entry.insert(min(2, len(entry) - 1), key, value)

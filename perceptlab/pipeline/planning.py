@@ -13,7 +13,7 @@ from perceptlab.errors import LabError, Unusable, suggest
 from perceptlab.git import Git
 from perceptlab.layout import Lab
 from perceptlab.options import GradientOptions, RunOptions
-from perceptlab.pipeline.params import check_outline
+from perceptlab.pipeline.params import Params, check_outline
 from perceptlab.pipeline.spec import Files, Spec
 from perceptlab.pipeline.validation import combined, validate
 from perceptlab.sources import follow_imports, source_path
@@ -36,9 +36,9 @@ class Plan:
 
 
 class Planner:
-    def __init__(self, lab: Lab) -> None:
+    def __init__(self, lab: Lab, params: Params | None = None) -> None:
         self.lab, self.files = lab, Files(lab)
-        self.params = check_outline(lab.params.read_bytes())
+        self.params = params or check_outline(lab.params.read_bytes())
         self._declared = cache(self._declared_options)
         self._code = cache(self._follow)
 
@@ -158,10 +158,12 @@ class Planner:
     def _follow(self, *modules: str) -> tuple[dict[str, str], dict[str, str]]:
         files, packages = follow_imports(self.lab, modules)
         code = {name: self.files.code_digest(name) for name in files}
-        return code, _versions(sorted(LIBRARIES[name] for name in packages if name in LIBRARIES))
+        return code, installed_versions(
+            sorted(LIBRARIES[name] for name in packages if name in LIBRARIES)
+        )
 
 
-def _versions(packages: Iterable[str]) -> dict[str, str]:
+def installed_versions(packages: Iterable[str]) -> dict[str, str]:
     return {package: version for package in packages if (version := _version(package))}
 
 

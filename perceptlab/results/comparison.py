@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from perceptlab.pipeline.params import require_run
-from perceptlab.results.record import spread, unpack_answers
+from perceptlab.results.record import spread, unpack_answers, weigh
 from perceptlab.results.revisions import Result, Revision
 
 if TYPE_CHECKING:
@@ -153,10 +153,7 @@ def same_examples(old: Result, new: Result, split: str) -> bool:
 def credit(result: Result, split: str, metric: str) -> np.ndarray:
     """[seeds, examples], whose mean is the metric."""
     evidence = result.record["splits"][split]
-    right, sizes = unpack_answers(evidence), np.array(evidence["support"])
-    if metric == "accuracy":
-        return right.astype(float)
-    return right * np.repeat(sizes.sum() / (np.count_nonzero(sizes) * sizes.clip(1)), sizes)
+    return weigh(unpack_answers(evidence), evidence["support"], metric)
 
 
 def _moved_classes(old: Result, new: Result, split: str) -> list[dict[str, Any]]:

@@ -3,7 +3,7 @@
 import base64
 import csv
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -35,6 +35,14 @@ def unpack_answers(split: Mapping[str, Any]) -> np.ndarray:
     shape = sum(split["support"]), len(split["accuracy"])
     bits = np.frombuffer(zlib.decompress(base64.b64decode(split["right"])), np.uint8)
     return np.unpackbits(bits, count=shape[0] * shape[1]).reshape(shape).T.astype(bool)
+
+
+def weigh(right: np.ndarray, support: Sequence[int], metric: str) -> np.ndarray:
+    """Answers in class order as credit, whose mean over the examples is the metric."""
+    if metric == "accuracy":
+        return right.astype(float)
+    sizes = np.array(support)
+    return right * np.repeat(sizes.sum() / (np.count_nonzero(sizes) * sizes.clip(1)), sizes)
 
 
 def seal(record: Mapping[str, Any], files: Mapping[str, str]) -> dict[str, Any]:

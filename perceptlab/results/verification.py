@@ -96,8 +96,8 @@ def _finding(old: Result, new: Result, comparison: Comparison) -> Finding:
     # One seed has no measured noise to be within.
     noise = (
         comparison.verdict == "identical"
-        or comparison.verdict == "inconclusive"
-        and comparison.interval
+        or (comparison.verdict == "inconclusive"
+        and comparison.interval)
     )
     detail = (
         f"{comparison.reason if comparison.difference is None else measured}; differs in {causes}"

@@ -6,7 +6,7 @@ from typing import Any
 
 from perceptlab.results.comparison import Comparison
 from perceptlab.results.revisions import some
-from perceptlab.texttables import escaped, markdown_table, percent, plain, terminal_table
+from perceptlab.texttables import escaped, markdown_table, percent, plain, points, terminal_table
 
 HEADER = "run", "split", "before", "after", "difference [95% interval]", "verdict"
 
@@ -23,10 +23,9 @@ def score(side: dict[str, Any]) -> str:
 
 
 def gap(comparison: Comparison) -> str:
-    if comparison.difference is None:
-        return "-"
-    bounds = ", ".join(f"{100 * bound:+.2f}" for bound in comparison.interval or ())
-    return f"{100 * comparison.difference:+.2f}" + (f" [{bounds}]" if bounds else "")
+    return (
+        "-" if comparison.difference is None else points(comparison.difference, comparison.interval)
+    )
 
 
 def row(comparison: Comparison) -> list[str]:

@@ -45,11 +45,12 @@ class GradientModel(Model):
             raise LabError(f"torch finds no {options.device} on this machine. Set `device: cpu`.")
         torch.set_num_threads(options.threads)
         self.dtype = working_type(options.precision, self.device)
-        with self._seeded():
+        with self.seeded():
             self.network = network if isinstance(network, Network) else Autograd(network())
-        self.network.to(self.device)
+            self.network.to(self.device)
+            # A first pass shows the number of outputs, and lets lazy layers take their shapes.
+            self.outputs = self.scores(np.zeros((2, *task.shape), np.float32)).shape[1]
         self.is_linear = self.network.is_linear
-        self.outputs = self.scores(np.zeros((2, *task.shape), np.float32)).shape[1]
         if self.outputs not in (task.classes, task.units):
             raise LabError(f"the model gives {self.outputs} scores for {task.classes} classes.")
         self.recent: deque[tuple[Tensor, Tensor]] = deque(maxlen=2)  # batches: scores, labels
@@ -58,14 +59,14 @@ class GradientModel(Model):
         options, network = self.options, self.network
         inputs, labels = torch.from_numpy(x).to(self.device), torch.from_numpy(y).to(self.device)
         batches = Batches(inputs, labels, options, self.task.rng, self.dtype)
-        targets = self._targets(options.label_smoothing)
+        targets = self.targets(options.label_smoothing)
         importance = self._importance(labels)
         step = network.optimizer(self.task.plugins["optimizer"], options)
         rates = schedule(options, options.epochs * batches.per_epoch)
         average = RunningAverage(network.parameters, options.average * batches.per_epoch)
         limit = RUNAWAY * max(1.0, self.loss(self.scores(x[:256]), y[:256]))
 
-        with self._seeded():
+        with self.seeded():
             for number in range(1, options.epochs + 1):
                 seen = []
                 for batch, truth in batches.epoch(number):
@@ -92,7 +93,7 @@ class GradientModel(Model):
                     return
 
     @contextmanager
-    def _seeded(self) -> Iterator[None]:
+    def seeded(self) -> Iterator[None]:
         """`nn` layers draw from torch's global generator: lend it to this seed, then restore it."""
         with torch.random.fork_rng([self.device] if self.device.type == "cuda" else []):
             seed = int(self.task.rng.integers(2**63))
@@ -101,7 +102,7 @@ class GradientModel(Model):
                 torch.cuda.manual_seed_all(seed)
             yield
 
-    def _targets(self, smoothing: float = 0.0) -> Tensor:
+    def targets(self, smoothing: float = 0.0) -> Tensor:
         targets = class_targets(self.criterion, self.task.classes, self.outputs, smoothing)
         return targets.contiguous().to(self.device)
 
@@ -113,7 +114,7 @@ class GradientModel(Model):
         return (len(labels) / (counts.count_nonzero() * counts.clamp_min(1)))[:, None]
 
     def mean_loss(self, scores: Tensor, labels: Tensor) -> float:
-        losses = self.criterion.value(scores, self._targets().index_select(0, labels))
+        losses = self.criterion.value(scores, self.targets().index_select(0, labels))
         return float(losses.double().mean())
 
     def loss(self, scores: np.ndarray, y: np.ndarray) -> float:

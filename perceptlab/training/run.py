@@ -22,7 +22,7 @@ from perceptlab.training.trainer import Trained, Trainer, one_thread
 from perceptlab.workers import side_by_side
 
 
-def train_run(lab: Lab, name: str, spec: Spec) -> None:
+def train_run(lab: Lab, name: str, spec: Spec, quiet: bool = False) -> None:
     recipe = Recipe.load(lab, spec)
     options = recipe.options
     try:
@@ -30,7 +30,7 @@ def train_run(lab: Lab, name: str, spec: Spec) -> None:
             data = read_dataset(lab.dataset(options.dataset))
             data = hold_out(data, options.validation, options.validation_seed)
             trainer = Trainer(recipe, data)
-            progress = Progress(name, distinct_seeds(options), options.epochs)
+            progress = None if quiet else Progress(name, distinct_seeds(options), options.epochs)
             trained = train_seeds(trainer, progress, snapshots=is_planar(data))
             _save(lab, name, spec, data, trainer, trained)
     except Diverged as error:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,13 @@ from threadpoolctl import ThreadpoolController
 from perceptlab.archive import Arrays
 from perceptlab.data.dataset import Dataset, Split
 from perceptlab.data.splitting import hold_out
-from perceptlab.data.transforms import fit_transform, input_shape, transform, unscaled
+from perceptlab.data.transforms import (
+    TRANSFORM_OPTIONS,
+    fit_transform,
+    input_shape,
+    transform,
+    unscaled,
+)
 from perceptlab.errors import Diverged
 from perceptlab.training.model import Model, decide
 from perceptlab.training.recipe import Recipe
@@ -40,24 +47,38 @@ class Outcome(NamedTuple):
     scores: np.ndarray
 
 
+@cache
+def _thread_pools() -> Any:
+    return ThreadpoolController()  # which searches the loaded libraries, slowly
+
+
 def one_thread() -> Any:
     """Keep NumPy's BLAS to one thread: its sums, and so the results, can depend on the count."""
-    return ThreadpoolController().limit(limits=1, user_api="blas")
+    return _thread_pools().limit(limits=1, user_api="blas")
 
 
 class Trainer:
     """A recipe with its data made ready. Seeds share it, and so do the workers that train them."""
 
-    def __init__(self, recipe: Recipe, data: Dataset) -> None:
+    def __init__(self, recipe: Recipe, data: Dataset, like: "Trainer | None" = None) -> None:
+        """`like` is a trainer on the same data, whose inputs are reused if they would be the same."""
         self.recipe, self.options, self.classes = recipe, recipe.options, len(data.classes)
         data = hold_out(data, self.options.validation, self.options.validation_seed)
-        self.steps = fit_transform(data, self.options)
+        self.scaling = [getattr(self.options, name) for name in TRANSFORM_OPTIONS]
+        like = like if like and like.scaling == self.scaling else None
+        self.steps: Arrays = like.steps if like else fit_transform(data, self.options)
         self.shape, self.examples = input_shape(self.steps, data.train.x), len(data.train.y)
-        as_bytes = self.build(0).reads_bytes and self.steps.keys() == {"brightest"}
-        self.splits = {
-            name: Split(x.reshape(-1, *self.shape) if as_bytes else transform(self.steps, x), y)
-            for name, (x, y) in data.splits.items()
-        }
+        self.as_bytes: bool = self.build(0).reads_bytes and self.steps.keys() == {"brightest"}
+        self.splits: dict[str, Split] = (
+            like.splits
+            if like and like.as_bytes == self.as_bytes
+            else {
+                name: Split(
+                    x.reshape(-1, *self.shape) if self.as_bytes else transform(self.steps, x), y
+                )
+                for name, (x, y) in data.splits.items()
+            }
+        )
 
     def build(self, seed: int, weights: Arrays | None = None) -> Model:
         model = self.recipe.build(self.shape, self.classes, self.examples, seed)
@@ -98,7 +119,7 @@ class Trainer:
                 ]
             if not patience or best.is_beaten(epoch.number, outcome.loss, self.merit(outcome)):
                 result.weights, result.epoch = weights, epoch.number
-            if epoch.stop or patience and epoch.number - best.last_gain >= patience:
+            if epoch.stop or (patience and epoch.number - best.last_gain >= patience):
                 result.stopped = epoch.stop or "no gain on validation data"
                 break
         if snapshots:

@@ -1,0 +1,1 @@
+"""Sweeps: many settings of one run, ranked on validation data."""

@@ -1,0 +1,145 @@
+"""Runs a sweep: plans its trials, does those that are not done yet, and remembers each."""
+
+import json
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from typing import Any
+
+import click
+import numpy as np
+
+from perceptlab.data.dataset import Dataset, read_dataset
+from perceptlab.data.generating import make_dataset
+from perceptlab.data.splitting import hold_out
+from perceptlab.errors import LabError
+from perceptlab.layout import Lab
+from perceptlab.pipeline.params import require_run
+from perceptlab.pipeline.planning import Planner
+from perceptlab.pipeline.spec import Spec
+from perceptlab.results.record import unpack_answers, weigh
+from perceptlab.results.revisions import Workspace
+from perceptlab.storage import digest_json, json_text, write
+from perceptlab.sweep.space import Settings, Space, corners, proposals
+from perceptlab.sweep.trials import Answer, Bench, Job
+from perceptlab.training.recipe import Recipe
+
+HELD_OUT = 0.1
+
+
+@dataclass
+class Trial:
+    settings: Settings
+    random: bool
+    answers: list[Answer]  # one per seed
+    credit: np.ndarray | None  # [seeds, validation examples]; None if a seed diverged
+
+    @property
+    def score(self) -> float | None:
+        return None if self.credit is None else float(self.credit.mean())
+
+
+class Sweep:
+    def __init__(self, lab: Lab, run: str, space: Space, seeds: list[int] | None, metric: str):
+        self.lab, self.run, self.space, self.metric = lab, run, space, metric
+        self.planner = Planner(lab)
+        self.entry = require_run(self.planner.params, run)
+        self.common: Settings = {"seeds": seeds} if seeds else {}  # what all trials add to the run
+        options = self._spec({}).options
+        data = _current_data(self.planner, options["dataset"])
+        if data.validation is None and not self.entry.get("validation"):
+            self.common["validation"] = options["validation"] or HELD_OUT
+        for settings in corners(space):  # so that a bad value is refused before any training
+            self._spec(settings)
+        data = hold_out(data, self._spec({}).options["validation"], options["validation_seed"])
+        assert data.validation is not None
+        # Trials get no test examples at all, so nothing about them can reach the ranking.
+        self.data = Dataset(
+            data.train, data.validation.take(slice(1)), data.classes, data.validation, data.about
+        )
+        self.support = np.bincount(data.validation.y).tolist()
+        self.data_key = digest_json(
+            [data.fingerprint("train"), data.fingerprint("validation"), data.classes]
+        )
+        self.reused = 0
+
+    def _spec(self, settings: Settings) -> Spec:
+        return self.planner.run(self.run, self.entry | self.common | settings)
+
+    def explore(self, budget: int | None = None, scheduler: str | None = None) -> list[Trial]:
+        trials: dict[str, Trial] = {}
+        with ExitStack() as stack, suppress(StopIteration):
+            if scheduler:
+                from perceptlab.sweep.cluster import connect
+
+                runner: Any = stack.enter_context(
+                    connect(scheduler, self.lab, self.data, self.data_key)
+                )
+            else:
+                runner = Bench(self.lab, self.data)
+            asking = proposals(self.space, budget)
+            wanted = next(asking)
+            while True:
+                done = self._try(wanted, runner)
+                trials |= {digest_json(trial.settings): trial for trial in done}
+                wanted = asking.send([trial.score for trial in done])
+        return list(trials.values())
+
+    def _try(self, wanted: Sequence[Settings], runner: Any) -> list[Trial]:
+        plans, jobs = [], {}
+        for settings in wanted:
+            spec = self._spec(settings)
+            options = Recipe.load(self.lab, spec).options
+            seeds = options.seeds if options.is_random() else options.seeds[:1] * len(options.seeds)
+            keys = [self._key(spec, seed) for seed in seeds]
+            jobs |= {key: Job(spec, seed) for key, seed in zip(keys, seeds, strict=True)}
+            plans.append((settings, options.is_random(), keys))
+        answers = {key: answer for key in jobs if (answer := self._recall(key))}
+        self.reused += len(answers)
+        if due := [key for key in jobs if key not in answers]:
+            for count, (at, answer) in enumerate(runner.run([jobs[key] for key in due]), 1):
+                if changes := Spec(code=jobs[due[at]].spec.code).changes(Workspace(self.lab)):
+                    raise LabError(f"{changes[0]} changed during the sweep. Run it again.")
+                answers[due[at]] = answer
+                write(self.lab.trial(due[at]), json_text(answer))
+                _show_progress(count, len(due))
+        return [self._trial(s, random, [answers[key] for key in keys]) for s, random, keys in plans]
+
+    def _key(self, spec: Spec, seed: int) -> str:
+        options = spec.options | {"seeds": [seed]}
+        return digest_json([options, spec.plugins, spec.code, spec.libraries, self.data_key])
+
+    def _recall(self, key: str) -> Answer | None:
+        with suppress(OSError, ValueError):
+            return dict(json.loads(self.lab.trial(key).read_bytes()))
+        return None
+
+    def _trial(self, settings: Settings, random: bool, answers: list[Answer]) -> Trial:
+        if any("diverged" in answer for answer in answers):
+            return Trial(settings, random, answers, None)
+        one_seed = {"support": self.support, "accuracy": [None]}
+        right = np.vstack([unpack_answers(one_seed | answer) for answer in answers])
+        return Trial(settings, random, answers, weigh(right, self.support, self.metric))
+
+
+def _show_progress(count: int, total: int) -> None:
+    if click.get_text_stream("stderr").isatty():
+        click.echo(f"\rTrained {count} of {total}", err=True, nl=count == total)
+    elif count == total or count % max(1, total // 10) == 0:
+        click.echo(f"Trained {count} of {total}", err=True)
+
+
+def _current_data(planner: Planner, name: str) -> Dataset:
+    """The pipeline's copy if it is up to date; else the data is made afresh, in memory."""
+    lab, own = planner.lab, name in planner.params["files"]
+    spec = planner.own_file(name) if own else planner.dataset(name)
+    with suppress(LabError):
+        data = read_dataset(lab.dataset(name))
+        made = {"specs": {}, "inputs": data.about.get("inputs", {})}
+        if Spec(**data.about["spec"]) == spec and not Workspace(lab).changes(made):
+            return data
+    if not own:
+        return make_dataset(lab, spec)
+    from perceptlab.own.intake import make_own_dataset
+
+    return make_own_dataset(lab, spec)

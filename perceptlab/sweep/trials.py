@@ -1,0 +1,53 @@
+"""One seed of one setting, trained by the pipeline's own trainer."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from perceptlab.data.dataset import Dataset
+from perceptlab.errors import Diverged
+from perceptlab.layout import Lab
+from perceptlab.pipeline.spec import Spec
+from perceptlab.results.record import pack_answers
+from perceptlab.training.recipe import Recipe
+from perceptlab.training.trainer import Trainer, one_thread
+from perceptlab.workers import as_finished
+
+Answer = dict[str, Any]  # loss, epochs and right; or why it diverged
+
+
+class Job(NamedTuple):
+    spec: Spec
+    seed: int
+
+
+class Bench:
+    """Holds the data, and the last trial's inputs for the next one to reuse."""
+
+    def __init__(self, lab: Lab, data: Dataset) -> None:
+        self.lab, self.data = lab, data
+        self.trainer: Trainer | None = None
+
+    def _trainer_for(self, spec: Spec) -> Trainer:
+        self.trainer = Trainer(Recipe.load(self.lab, spec), self.data, like=self.trainer)
+        return self.trainer
+
+    def attempt(self, job: Job) -> Answer:
+        with one_thread():
+            trainer = self._trainer_for(job.spec)
+            try:
+                trained = trainer.fit(job.seed)
+            except Diverged as error:
+                return {"diverged": error.message}
+            outcome = trainer.measure(trainer.build(job.seed, trained.weights), "validation")
+        y = trainer.splits["validation"].y
+        right = pack_answers((outcome.predicted == y)[None], y)
+        return {"loss": outcome.loss, "epochs": trained.curve[-1]["epoch"], "right": right}
+
+    def run(self, jobs: Sequence[Job]) -> Iterator[tuple[int, Answer]]:
+        """On this machine's cores. Workers inherit the data and the imports."""
+        kinds = {tuple(job.spec.plugins.values()): job.spec for job in reversed(jobs)}
+        with one_thread():
+            for spec in kinds.values():
+                self._trainer_for(spec).warm_up()
+        fork = all(Recipe.load(self.lab, job.spec).options.shares_cores() for job in jobs)
+        return as_finished(self.attempt, jobs, fork=fork)
