@@ -46,4 +46,4 @@ class Archive:
                     raise ValueError("no description")
                 return {k.removeprefix(prefix): stored[k] for k in stored if k.startswith(prefix)}
         except (zipfile.BadZipFile, ValueError, EOFError) as error:
-            raise LabError(f"{self.path} is damaged ({error}). Run `make` to rebuild it.") from None
+            raise LabError(f"{self.path} is damaged ({error}). Run `make FORCE=1`.") from None

@@ -28,7 +28,7 @@ USES = {
 
 
 def option_rows(options: Any, beyond: tuple[Any, ...] = ()) -> list[list[str]]:
-    """Name, default, allowed values and meaning; without those that a class in `beyond` explains."""
+    """Name, default, allowed values and meaning, except where a class in `beyond` has them."""
     inherited = [base for base in beyond if options and issubclass(options, base)]
     rows = []
     for name, field in (options.model_fields if options else {}).items():
@@ -102,9 +102,8 @@ def reference(lab: Lab) -> str:
             more = f" It takes the options for: {'; '.join(takes)}." if takes else ""
             heading = f"## `{plugin.name}` ({kind[:-1]})\n\n{registry.summary(lab, plugin)}{more}"
             tables[heading] = option_rows(declared, families)
-    parts = [
-        "# Parameters\n\nGenerated from the option definitions: `perceptlab plugins reference > docs/parameters.md`."
-    ]
+    command = "perceptlab plugins reference > docs/parameters.md"
+    parts = ["# Parameters", f"Generated from the option definitions by `{command}`."]
     for heading, rows in tables.items():
         lines = [
             f"| `{name}` | `{default}` | {allowed} | {meaning} |"

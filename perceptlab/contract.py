@@ -43,8 +43,8 @@ def check_plugin(kind: str, name: str, lab: Path | str = ".", **options: Any) ->
     try:
         with explained():
             CHECKS[kind](home, name, options)
-    except AssertionError as error:
-        raise BrokenPlugin(f"{path}: {error}.") from None
+    except (AssertionError, LabError) as error:
+        raise BrokenPlugin(f"{path}: {str(error).removeprefix(str(path)).lstrip(':, ')}") from None
 
 
 def _require(holds: object, rule: str) -> None:
@@ -197,7 +197,7 @@ def _check_optimizer(lab: Lab, name: str, options: dict[str, Any]) -> None:
             [row["train_loss"] for row in Trainer(recipe, _samples()[0]).fit(0).curve[:3]]
         )
     _require(
-        np.allclose(*curves, rtol=1e-2, atol=1e-4),
+        np.allclose(curves[0], curves[1], rtol=1e-2, atol=1e-4),
         "`torch_optimizer` must step as `Optimizer` does",
     )
 

@@ -53,7 +53,7 @@ def export_onnx(saved: SavedModel) -> bytes:
     model, text = program.model_proto, onnx.TensorProto.STRING
     for node in model.graph.node:  # stack traces, with the paths of this machine
         del node.metadata_props[:]
-    names = [name.encode() for name in saved.classes]
+    names: Any = [name.encode() for name in saved.classes]
     model.graph.initializer.append(onnx.helper.make_tensor("classes", text, [len(names)], names))
     model.graph.node.append(onnx.helper.make_node("Gather", ["classes", "class_index"], ["label"]))
     model.graph.output.append(onnx.helper.make_tensor_value_info("label", text, ["rows"]))

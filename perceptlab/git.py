@@ -43,7 +43,7 @@ class Git:
         return self.ask("rev-parse", "--is-shallow-repository") == "true"
 
     def exclude(self, paths: Iterable[str]) -> None:
-        """Keep files out of `git add -A` and of DVC's experiments, unless they are in git already."""
+        """Keep files out of `git add -A` and of DVC's experiments, unless git tracks them."""
         for given in paths:
             path = os.path.relpath(self.root / given, self.root)
             # Status 1 means not ignored; a path outside the repository is an error instead.

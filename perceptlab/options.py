@@ -36,7 +36,7 @@ class RunOptions(PluginOptions):
     patience: PositiveInt | None = option(
         None,
         "Stop after this many epochs with no gain on validation data, and keep the best weights;"
-        " 10 if `epochs` is left out.",
+        " 6 if `epochs` is left out.",
     )
     resize: int | None = option(None, "Scale images to this many pixels a side.", ge=1, le=256)
     power: float = option(1.0, "Raise pixels to this power; 0.5 brings out faint ones.", gt=0)
@@ -51,7 +51,8 @@ class RunOptions(PluginOptions):
     @classmethod
     def _stop_early_unless_told_how_long(cls, given: dict[str, Any]) -> dict[str, Any]:
         if "epochs" not in given and given.get("validation") != 0:
-            given = {"patience": 10, **given}
+            smooth = {"average": 2.0} if "average" in cls.model_fields else {}
+            given = {"patience": 6, **smooth, **given}
         return {"validation": 0.1, **given} if given.get("patience") else given
 
     @field_validator("seeds")
@@ -73,8 +74,8 @@ class RunOptions(PluginOptions):
 class GradientOptions(RunOptions):
     """Options of models that learn by gradient descent."""
 
-    optimizer: str = option("adam", "An optimizer plugin. Its options go in the run too.")
-    lr: float = option(0.003, "Learning rate.", gt=0)
+    optimizer: str = option("adamw", "An optimizer plugin. Its options go in the run too.")
+    lr: float = option(0.01, "Learning rate.", gt=0)
     batch_size: PositiveInt | Literal["auto", "all"] = option(
         "auto", "Examples per step. `auto` grows with the data, from 16 to 1,024."
     )
@@ -86,7 +87,10 @@ class GradientOptions(RunOptions):
     )
     warmup: float = option(0.0, "Share of the steps over which the rate first rises.", ge=0, lt=1)
     average: float = option(
-        0.0, "Score with a running average of the weights over about this many epochs.", ge=0
+        0.0,
+        "Score with a running average of the weights over about this many epochs;"
+        " 2 if `epochs` is left out.",
+        ge=0,
     )
     label_smoothing: float = option(0.0, "Share of a label spread over all classes.", ge=0, lt=1)
     class_weights: Literal["equal", "balanced"] = option(
@@ -112,7 +116,7 @@ class LayerOptions(GradientOptions):
     """Options of multilayer perceptrons."""
 
     hidden: list[Annotated[int, Field(ge=1, le=65536)]] = option(
-        [128], "Units in each hidden layer; [] is a linear model."
+        [128, 64], "Units in each hidden layer; [] is a linear model."
     )
     activation: str = option("relu", "An activation plugin. Its options go in the run too.")
     dropout: float = option(0.0, "Chance of silencing a hidden unit in training.", ge=0, le=0.95)

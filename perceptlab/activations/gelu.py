@@ -12,4 +12,4 @@ def forward(z: Tensor, options: object) -> Tensor:
 
 def backward(gradient: Tensor, z: Tensor, a: Tensor, options: object) -> Tensor:
     # gradient * (cdf(z) + z * pdf(z)), in one pass over memory
-    return torch.ops.aten.gelu_backward(gradient, z)  # type: ignore[no-any-return]
+    return torch.ops.aten.gelu_backward(gradient, z)

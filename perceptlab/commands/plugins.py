@@ -10,8 +10,8 @@ from perceptlab.layout import Lab
 class Kind(click.Choice[str]):
     """Takes `model` as well as `models`."""
 
-    def normalize_choice(self, choice: str, ctx: click.Context | None) -> str:
-        return choice.removesuffix("s") + "s"
+    def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
+        return str(choice).removesuffix("s") + "s"
 
 
 KIND = Kind(list(registry.KINDS))

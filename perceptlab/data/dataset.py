@@ -78,5 +78,5 @@ class Dataset:
 
 def read_dataset(path: Path) -> Dataset:
     archive = Archive(path)
-    splits = {name: Split(**arrays) for name in SPLITS if (arrays := archive[name])}
+    splits: dict[str, Any] = {name: Split(**arrays) for name in SPLITS if (arrays := archive[name])}
     return Dataset(**splits, classes=archive.about["classes"], about=archive.about)

@@ -31,8 +31,8 @@ def apply(steps: Mapping[str, Any], x: Any, xp: Any = np) -> Any:
     if "numbers" in steps:  # a table: fill gaps, mark where they were, and one-hot the categories
         numbers = x[:, steps["numbers"]]
         marks = xp.isnan(x[:, steps["gaps"]]), x[:, steps["categories"]] == steps["codes"]
-        parts = xp.where(xp.isnan(numbers), steps["medians"], numbers), *marks
-        x = xp.concatenate(parts, axis=1)
+        filled = xp.where(xp.isnan(numbers), steps["medians"], numbers)
+        x = xp.concatenate([filled, *(xp.asarray(m, dtype=x.dtype) for m in marks)], axis=1)
     if "brightest" in steps:
         x = x / steps["brightest"]
     if "power" in steps:
@@ -55,7 +55,7 @@ def transform(steps: Arrays, x: np.ndarray) -> np.ndarray:
 def input_shape(steps: Arrays, x: np.ndarray) -> tuple[int, ...]:
     """(channels, height, width) for images, else (inputs,)."""
     if x.ndim == 2:
-        return apply(steps, np.zeros((1, x.shape[1]))).shape[1:]  # type: ignore[no-any-return]
+        return apply(steps, np.zeros((1, x.shape[1]))).shape[1:]
     size = (len(steps["resize_rows"]),) * 2 if "resize_rows" in steps else x.shape[-2:]
     return (x.shape[1] if x.ndim == 4 else 1, *size)
 
@@ -102,7 +102,7 @@ def fit_transform(data: Dataset, options: RunOptions) -> Arrays:
             "Use `inputs: standardize`."
         )
     center = sum(_pieces(steps, x, lambda _, piece: piece.sum(0, np.float64))) / len(x)
-    steps |= {"center": center.astype(np.result_type(x.dtype, np.float32))}
+    steps |= {"center": np.asarray(center, np.result_type(x.dtype, np.float32))}
     steps["scale"] = np.ones_like(steps["center"])
     if options.inputs != "whiten" or not pixels:  # pixels are on one scale already
         steps["scale"] = _scale(steps, x)

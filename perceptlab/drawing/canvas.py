@@ -66,7 +66,7 @@ def encode(picture: Figure | Image.Image | list[Image.Image]) -> tuple[str, byte
         )
         return ".gif", file.getvalue()
     if isinstance(picture, Figure):
-        FigureCanvasAgg(picture).draw()  # type: ignore[no-untyped-call]
+        FigureCanvasAgg(picture).draw()
         picture = snapshot(picture)
     picture.save(file, "png", compress_level=2)
     return ".png", file.getvalue()
@@ -80,7 +80,9 @@ def points(axes: Axes, x: np.ndarray, label: int, /, **style: Any) -> Any:
     """One class's points: circles for class 0, stars for class 1."""
     marker = MARKERS[label % len(MARKERS)]
     style = {"facecolors": COLORS[label % len(COLORS)], "edgecolors": "white", **style}
-    return axes.scatter(*x.T, s=85 if marker == "*" else 30, marker=marker, linewidths=0.5, **style)
+    return axes.scatter(
+        x[:, 0], x[:, 1], s=85 if marker == "*" else 30, marker=marker, linewidths=0.5, **style
+    )
 
 
 def sample_figure(x: np.ndarray, y: np.ndarray, classes: list[str]) -> tuple[Figure, Axes]:

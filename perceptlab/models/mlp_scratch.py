@@ -49,7 +49,7 @@ class MLP(Network):
     def _through_activation(self, da: Tensor, z: Tensor, a: Tensor) -> Tensor:
         """da f'(z). Autograd stands in for a plugin that does not give its derivative."""
         if hasattr(self.f, "backward"):
-            return self.f.backward(da, z, a, self.options)  # type: ignore[no-any-return]
+            return self.f.backward(da, z, a, self.options)
         z = z.detach().requires_grad_()
         return torch.autograd.grad(self.f.forward(z, self.options), z, da)[0]
 

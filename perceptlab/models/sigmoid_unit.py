@@ -16,7 +16,6 @@ from perceptlab.training.networks import Network, as_parameter
 
 
 class Options(GradientOptions):
-    lr: float = option(0.01, "Learning rate.", gt=0)
     stop_loss: float | None = option(
         None, "Stop once the last batch's loss is at most this, and the next two hold too.", gt=0
     )

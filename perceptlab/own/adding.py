@@ -27,7 +27,7 @@ def add_data(
         raise LabError(f"{file} holds the lab itself. Put the data in a folder of its own.")
     name = name or _name_for(file)
     params = check_outline(lab.params.read_bytes())
-    runs = {f"{name}_linear": {"hidden": []}, name: {}}
+    runs: dict[str, dict[str, Any]] = {f"{name}_linear": {"hidden": []}, name: {}}
     if name in {*params["datasets"], *params["files"]} or runs.keys() & params["runs"].keys():
         raise LabError(f"params.yaml has {name} already. Edit it there, or choose another --name.")
     if not NAME.fullmatch(f"{name}_linear") or name in RESERVED:

@@ -56,8 +56,8 @@ def read_idx_folder(folder: Path) -> Examples:
 
 def read_npz(path: Path) -> dict[str, np.ndarray]:
     try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
-            if sum(member.file_size for member in stored.zip.infolist()) > MAX_BYTES:  # type: ignore[union-attr]
+        with zipfile.ZipFile(path) as packed, np.load(path) as stored:
+            if sum(member.file_size for member in packed.infolist()) > MAX_BYTES:
                 raise LabError(f"{path} unpacks to more than the limit of {MAX_BYTES:,} bytes.")
             return {name.lower(): np.asarray(stored[name]) for name in stored}
     except (zipfile.BadZipFile, ValueError, EOFError, zlib.error) as error:
@@ -98,8 +98,7 @@ def as_inputs(x: np.ndarray, where: Path) -> np.ndarray:
     if (
         len(x) > MAX_ROWS
         or x.size > MAX_PIXELS
-        or (x.ndim == 2
-        and (x.shape[1] > MAX_COLUMNS or x.size > MAX_CELLS))
+        or (x.ndim == 2 and (x.shape[1] > MAX_COLUMNS or x.size > MAX_CELLS))
     ):
         raise LabError(f"{where}: inputs of shape {x.shape} are past the limits in docs/limits.md.")
     if x.dtype.kind == "f" and (np.abs(x) > 1e30 if x.ndim == 2 else ~np.isfinite(x)).any():

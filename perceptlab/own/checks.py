@@ -33,9 +33,9 @@ def name_classes(
         declared = name_key(options.target or "") in map(name_key, options.types)
         if len(order) > most and not declared:
             raise LabError(
-                f"{where} looks continuous: it has {len(order):,} different numbers, and perceptlab "
-                "predicts classes. Sort the values into a few bands; or, if they are classes, make "
-                "the column a category under `types`."
+                f"{where} looks continuous: it has {len(order):,} different numbers, and "
+                "perceptlab predicts classes. Sort the values into a few bands; or, if they are "
+                "classes, make the column a category under `types`."
             )
     if len(order) > MAX_CLASSES:
         raise LabError(
@@ -79,5 +79,6 @@ def imbalance(y: np.ndarray) -> Iterator[str]:
     if counts.max() > 4 * counts.min():
         yield (
             f"the classes are imbalanced (the largest is {counts.max() / len(y):.0%}, the smallest "
-            f"{counts.min() / len(y):.1%}): read balanced accuracy, and try `class_weights: balanced`"
+            f"{counts.min() / len(y):.1%}): read balanced accuracy, and try "
+            "`class_weights: balanced`"
         )

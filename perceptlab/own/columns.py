@@ -107,11 +107,8 @@ def _useless_words(name: str, words: Words) -> str | None:
     if not filled or (distinct == 1 and filled == len(words.codes)):
         return "always the same" if filled else "empty"
     wordy = np.mean([key.count(" ") for key in words.keys[:1000]]) >= 3
-    if (
-        (distinct >= 10
-        and distinct > (0.9 if distinct < 50 else 0.5) * filled)
-        or (wordy
-        and distinct > 100)
+    if (distinct >= 10 and distinct > (0.9 if distinct < 50 else 0.5) * filled) or (
+        wordy and distinct > 100
     ):
         return "free text" if wordy else "identifier"
     return (

@@ -20,7 +20,10 @@ def divide(
     groups: np.ndarray | None,
     options: FileOptions,
 ) -> tuple[np.ndarray, list[str]]:
-    """Each row's position in SPLITS, or LEFT_OUT; and notes. Rows past `own_rows` are given as test."""
+    """Each row's position in SPLITS, or LEFT_OUT; and notes.
+
+    Rows past `own_rows` came as the test set.
+    """
     family = row_numbers(x)
     repeats = len(family) - len(np.unique(family))
     notes = [f"{repeats:,} rows repeat another's inputs; such rows stay in one split"] * bool(

@@ -73,7 +73,7 @@ def read_image_folder(folder: Path, size: int) -> Examples:
     if "train" in parts and _sub_folders(parts["train"]):
         if parts.keys() - {"train", "test"}:
             raise LabError(
-                f"{folder} may hold only `train` and `test`. Move the other folders' images into them."
+                f"{folder} may hold only `train` and `test`. Move the other images into them."
             )
         examples = _read_classes(parts["train"], size)
         examples.test = _read_classes(parts["test"], size) if "test" in parts else None
@@ -99,5 +99,6 @@ def _read_classes(folder: Path, size: int) -> Examples:
     paths, labels = zip(*samples, strict=True)
     x = read_all(list(map(Path, paths)), lambda path: resized(path, size, size), 3 * size**2)
     strays = [Path(name).suffix or "no ending" for name in files - set(paths)]
-    note = f"skipped {len(strays)} files that are not images in a class's folder ({', '.join(sorted(set(strays)))})"
+    endings = ", ".join(sorted(set(strays)))
+    note = f"skipped {len(strays)} files that are not images in a class's folder ({endings})"
     return Examples(x, list(classes), np.array(labels), notes=[note] * bool(strays))

@@ -93,11 +93,8 @@ def _read_table(path: Path, options: FileOptions, like: Examples | None) -> Exam
     with open_table(path, [options.target], options) as table:
         if like:
             table.assume(like.about["habits"])
-            columns, (x, _), notes = (
-                like.about["columns"],
-                encode_columns(table, like.about["columns"]),
-                [],
-            )
+            columns, notes = like.about["columns"], list[str]()
+            x, _ = encode_columns(table, columns)
         else:
             columns, x, notes = choose_columns(table, options)
         target = table.words(options.target)

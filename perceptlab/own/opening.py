@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
+import zstandard
 
 from perceptlab.errors import LabError, suggest
 from perceptlab.own.options import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, ReadOptions
@@ -27,7 +28,10 @@ from perceptlab.own.table import Table
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 100  # rows
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-DAMAGE = OSError, EOFError, ValueError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, csv.Error
+DAMAGE = (
+    *(OSError, EOFError, ValueError, csv.Error, duckdb.Error),
+    *(zlib.error, lzma.LZMAError, zipfile.BadZipFile, zstandard.ZstdError),
+)
 
 
 @contextmanager
@@ -51,7 +55,7 @@ def open_table(path: Path, wanted: Sequence[str], options: ReadOptions) -> Itera
                     f"{path} is not {options.encoding} text. Save it as UTF-8 CSV, or set "
                     "`encoding`, such as cp1252 or utf-16."
                 ) from None
-            except (duckdb.Error, *DAMAGE) as error:
+            except DAMAGE as error:
                 raise LabError(
                     f"{path} cannot be read: {_first_line(error)}. Save it again."
                 ) from None
@@ -123,7 +127,7 @@ class Loader:
         )  # DuckDB would read * and [ in a name as a pattern
         source = self.db.read_parquet(str(self.body))
         self._require_header(source.columns)
-        self._require_size(source.count("*").fetchone()[0], len(source.columns))
+        self._require_size(source.count("*").fetchall()[0][0], len(source.columns))
         cells = ", ".join(f"#{at + 1}::VARCHAR AS c{at}" for at in range(len(source.columns)))
         source.query("source", f"SELECT {cells} FROM source").create("cells")
         return list(source.columns)
@@ -170,7 +174,8 @@ class Loader:
             counts = re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", str(error))
             cause = "a quote is not closed, or the line is too long"
             if counts:
-                cause = f"{'fewer' if int(counts[2]) < len(names) else 'more'} cells than the header's {len(names)}"
+                side = "fewer" if int(counts[2]) < len(names) else "more"
+                cause = f"{side} cells than the header's {len(names)}"
             raise LabError(
                 f"{self.path}, line {line[1]}: {cause}. Fix or delete that line, and put quotes "
                 f"around any value with {self.separator!r} in it."

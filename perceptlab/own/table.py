@@ -54,7 +54,7 @@ class Table:
             raise LabError(f"{path} has no rows under its header.")
 
     def assume(self, habits: dict[str, str]) -> None:
-        """Where this file leaves a convention open, follow an earlier one with the same separator."""
+        """Where this file leaves a convention open, follow an earlier file, if it looks alike."""
         self._habits = habits if habits.get("separator") == self.separator else {}
 
     @property
@@ -86,7 +86,8 @@ class Table:
         column, missing = self._column(name), {"", *map(value_key, self.options.missing)}
         self.db.execute(
             "CREATE OR REPLACE TABLE words AS "
-            f"SELECT coalesce({column}, '') AS v, count(*) AS n FROM cells GROUP BY v ORDER BY n DESC, v"
+            f"SELECT coalesce({column}, '') AS v, count(*) AS n FROM cells "
+            "GROUP BY v ORDER BY n DESC, v"
         )
         coded = self.db.execute(
             f"SELECT words.rowid AS code FROM cells JOIN words ON coalesce({column}, '') = v "
@@ -157,8 +158,9 @@ class Table:
             or self._only_reading(name, kind)
         )
         found = self.db.execute(
-            f"SELECT CASE WHEN v IS NULL THEN 'nan' ELSE coalesce({convention.macros[choice]}(v), 'inf') "
-            f"END AS x FROM (SELECT filled({column}) AS v FROM cells)"
+            f"SELECT CASE WHEN v IS NULL THEN 'nan' "
+            f"ELSE coalesce({convention.macros[choice]}(v), 'inf') END AS x "
+            f"FROM (SELECT filled({column}) AS v FROM cells)"
         ).fetchnumpy()["x"]
         for row in np.flatnonzero(np.abs(found) > 1e30)[:1]:
             raise LabError(
@@ -169,7 +171,7 @@ class Table:
         return np.asarray(found) + 0.0  # which turns -0 into 0
 
     def _only_reading(self, name: str, kind: str) -> str:
-        """Search the whole column for a sign of its convention; refuse if it matters and has none."""
+        """Search the whole column for its convention; refuse if it shows none, and needs one."""
         column, convention = self._column(name), CONVENTIONS[kind]
         (first, a), (second, b) = convention.macros.items()
         doubtful = f"NOT regexp_matches({column}, '^\\d{{4}}')"
@@ -178,8 +180,9 @@ class Table:
                 f"contains({column}, ',') OR {self.separator == ';'} AND contains({column}, '.')"
             )
         readable_a, readable_b, row = self.db.execute(
-            f"SELECT count(a), count(b), min(place) FILTER (a != b) FROM (SELECT place, {a}(v) AS a, "
-            f"{b}(v) AS b FROM (SELECT rowid AS place, filled({column}) AS v FROM cells WHERE {doubtful}))"
+            "SELECT count(a), count(b), min(place) FILTER (a != b) FROM ("
+            f"SELECT place, {a}(v) AS a, {b}(v) AS b FROM ("
+            f"SELECT rowid AS place, filled({column}) AS v FROM cells WHERE {doubtful}))"
         ).fetchone()
         if readable_a == readable_b and row is not None:
             raise LabError(

@@ -38,8 +38,8 @@ def clean(lab: Lab) -> list[Path]:
                 with suppress(OSError):  # not empty: the user keeps something of their own there
                     file.parent.rmdir()
     if gone:
-        with replacing(lab.lock) as file:
-            yaml.dump(lock, file)
+        with replacing(lab.lock) as rewritten:
+            yaml.dump(lock, rewritten)
     return removed
 
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ruamel.yaml import YAML, CommentedMap, CommentedSeq
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from perceptlab.layout import Lab
 from perceptlab.pipeline.params import check_outline
@@ -40,7 +41,7 @@ def add_entry(params: Any, section: str, name: str, entry: dict[str, Any]) -> No
 def _take_last_comment(parent: Any, key: Any) -> Any:
     """Ruamel hangs the lines between two sections on the last value before them."""
     value = parent[key]
-    if isinstance(value, dict) and value and not value.fa.flow_style():
+    if isinstance(value, CommentedMap) and value and not value.fa.flow_style():
         return _take_last_comment(value, next(reversed(value)))
     slot = parent.ca.items.get(key)
     if not slot or not slot[2]:

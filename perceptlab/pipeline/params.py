@@ -4,7 +4,8 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from perceptlab.errors import LabError, suggest
 

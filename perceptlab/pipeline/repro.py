@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import signal
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
@@ -18,12 +19,23 @@ from perceptlab.pipeline.params import Params, check_outline, require_run
 from perceptlab.pipeline.planning import write_plan
 
 
-def dvc(lab: Lab, *arguments: str, **options: Any) -> "subprocess.CompletedProcess[Any]":
-    """Run DVC so that its stages get this Python and a POSIX shell."""
+def dvc(lab: Lab, *arguments: str, **streams: Any) -> tuple[int, str]:
+    """Run DVC so that its stages get this Python and a POSIX shell. Gives its status and output."""
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
     environment = {**os.environ, "PATH": path, "SHELL": "/bin/sh"}
     command = [sys.executable, "-m", "dvc", *arguments]
-    return subprocess.run(command, cwd=lab.root, env=environment, check=False, **options)
+    with subprocess.Popen(command, cwd=lab.root, env=environment, text=True, **streams) as process:
+
+        def stop(*_: object) -> None:
+            process.terminate()  # with --keep-going, it would take Ctrl-C for one failed stage
+            raise KeyboardInterrupt
+
+        usual = signal.signal(signal.SIGINT, stop)
+        try:
+            output = process.communicate()[0]
+        finally:
+            signal.signal(signal.SIGINT, usual)
+    return process.returncode, output or ""
 
 
 @contextmanager
@@ -61,12 +73,26 @@ def reproduce(lab: Lab, runs: Sequence[str] = (), force: bool = False) -> None:
                 run for run in runs or params["runs"] if not _needs(params, run) & set(broken)
             ]
             targets = [f"{'evaluate' if 'figures' in broken else 'plot'}@{run}" for run in working]
-        # `dvc status` finds out that there is nothing to do much sooner than `dvc repro`.
-        due = (targets or not broken) and (force or dvc(lab, "status", "-q").returncode)
-        if due and dvc(lab, "repro", *["--force"] * force, *targets).returncode:
-            raise LabError("The pipeline stopped; the reason is above. `make` goes on from there.")
-        if broken:
-            raise LabError("\n".join(broken.values()))
+        # --no-run-cache: DVC restores without checking, so a damaged copy would pass as a result.
+        flags = ["--keep-going", "--no-run-cache", *["--force"] * force]
+        due = (targets or not broken) and (_anything_to_do(lab) or force)
+        failures = list(broken.values())
+        if due and dvc(lab, "repro", *flags, *targets)[0]:
+            failures.append("A stage failed: see its error above. `make` tries it again.")
+        if failures:
+            raise LabError("\n".join(failures))
+
+
+def _anything_to_do(lab: Lab) -> bool:
+    """Clears up after a killed run, and asks `dvc status`, which is much quicker than `repro`."""
+    for output in (Lab().dataset("*"), Lab().model("*"), Lab().record("*")):
+        for partial in lab.root.glob(str(output.with_name(".*.partial"))):
+            partial.unlink()
+    failed, said = dvc(lab, "status", "--json", stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    if failed and lab.lock.name in said and lab.lock.is_file():  # cut short, or a merge conflict
+        kept = lab.lock.replace(lab.build / "damaged.lock")
+        click.echo(f"DVC cannot read dvc.lock, so it is made anew. The old is {kept}.", err=True)
+    return said.strip() != "{}"
 
 
 def _needs(params: Params, run: str) -> set[str]:

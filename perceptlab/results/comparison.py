@@ -171,15 +171,18 @@ def changes(old: Result, new: Result) -> dict[str, Any]:
     """What differs in how two results were made."""
 
     def differing(read: Any) -> dict[str, list[Any]]:
+        """Where both have a value. A file or library that only one uses follows from its params."""
         a, b = read(old), read(new)
-        return {k: [a.get(k), b.get(k)] for k in {**a, **b} if a.get(k) != b.get(k)}
+        return {k: [a.get(k), b.get(k)] for k in b if k in a and a[k] != b[k]}
 
     def merged(result: Result, part: str) -> dict[str, str]:
         return {k: v for spec in result.record["specs"].values() for k, v in spec[part].items()}
 
     def settings(result: Result) -> dict[str, Any]:
         data, train = result.spec("data"), result.spec("train")
-        return {**train.options, **{f"data.{k}": v for k, v in data.options.items()}}
+        known = {**train.options, "data.source": next(iter(data.given.values())).get("source")}
+        known |= {f"data.{key}": value for key, value in data.options.items()}
+        return dict.fromkeys(sorted(written)) | known
 
     written = {
         prefix + key

@@ -66,7 +66,7 @@ class Revision(ABC):
         return list(map(str, self.params()["runs"]))
 
     def changes(self, made: dict[str, Any]) -> list[str]:
-        """The params, code and data files that differ from those a record or model was made from."""
+        """The params, code and data files that changed since a record or model was made."""
         changed = [name for spec in made["specs"].values() for name in Spec(**spec).changes(self)]
         inputs = made["inputs"].items()
         return changed + [

@@ -1,5 +1,6 @@
 """Retrains a revision in a temporary folder, and holds the new results against the recorded."""
 
+import math
 import os
 import shutil
 import subprocess
@@ -7,6 +8,7 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 from perceptlab.git import Git
@@ -79,6 +81,10 @@ def _check_out(lab: Lab, revision: Revision, copy: Lab, inputs: list[str]) -> No
 def _finding(old: Result, new: Result, comparison: Comparison) -> Finding:
     if new.problem:
         return Finding(old.run, NOT_REPRODUCED, "retraining failed; the reason is above")
+    for split, seeds in old.record["splits"].items():
+        for key in ("accuracy", "loss"):
+            if not math.isclose(old.metrics[split][key], fmean(seeds[key]), rel_tol=1e-5):
+                return Finding(old.run, NOT_REPRODUCED, f"{split}.{key} in metrics.json was edited")
     evidence = "weights", "splits"
     if old.files == new.files and all(old.record[key] == new.record[key] for key in evidence):
         return Finding(old.run, IDENTICAL, "the weights and every metric agree to the byte")
@@ -94,10 +100,8 @@ def _finding(old: Result, new: Result, comparison: Comparison) -> Finding:
             old.run, NOT_REPRODUCED, f"other results ({measured}) in the same environment"
         )
     # One seed has no measured noise to be within.
-    noise = (
-        comparison.verdict == "identical"
-        or (comparison.verdict == "inconclusive"
-        and comparison.interval)
+    noise = comparison.verdict == "identical" or (
+        comparison.verdict == "inconclusive" and comparison.interval
     )
     detail = (
         f"{comparison.reason if comparison.difference is None else measured}; differs in {causes}"

@@ -54,7 +54,7 @@ class Cluster:
             self.client.submit(_attempt, job.spec, job.seed, *shared, pure=False): at
             for at, job in enumerate(jobs)
         }
-        for future in distributed.as_completed(places):
+        for future in distributed.as_completed(places, loop=self.client.loop):
             try:
                 yield places[future], future.result()
             except (distributed.KilledWorker, distributed.CancelledError) as error:

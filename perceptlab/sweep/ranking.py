@@ -35,7 +35,7 @@ def rank(trials: list[Trial]) -> list[dict[str, Any]]:
     scored.sort(key=lambda item: (-round(float(item[1].mean()), 12), item[2]))
     gaps = [difference(scored[0][1], credit) for _, credit, _ in scored]
     adjusted = [1.0, *holm([gap.p_value for gap in gaps[1:]])]
-    rows = []
+    rows: list[dict[str, Any]] = []
     for (trial, credit, loss), gap, p_value in zip(scored, gaps, adjusted, strict=False):
         untestable = len(credit) < 2 and (trial.random or scored[0][0].random)
         standing = (

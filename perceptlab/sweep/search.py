@@ -1,6 +1,7 @@
 """Runs a sweep: plans its trials, does those that are not done yet, and remembers each."""
 
 import json
+import sys
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -86,7 +87,7 @@ class Sweep:
         return list(trials.values())
 
     def _try(self, wanted: Sequence[Settings], runner: Any) -> list[Trial]:
-        plans, jobs = [], {}
+        plans, jobs = [], dict[str, Job]()
         for settings in wanted:
             spec = self._spec(settings)
             options = Recipe.load(self.lab, spec).options
@@ -123,7 +124,7 @@ class Sweep:
 
 
 def _show_progress(count: int, total: int) -> None:
-    if click.get_text_stream("stderr").isatty():
+    if sys.stderr.isatty():
         click.echo(f"\rTrained {count} of {total}", err=True, nl=count == total)
     elif count == total or count % max(1, total // 10) == 0:
         click.echo(f"Trained {count} of {total}", err=True)

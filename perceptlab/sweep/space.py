@@ -5,7 +5,8 @@ import math
 from collections.abc import Generator, Sequence
 from typing import Any, NamedTuple
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from perceptlab.errors import LabError
 

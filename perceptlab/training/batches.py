@@ -56,7 +56,7 @@ class Batches:
 
 
 def as_floats(x: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
-    """Plain pixels stay bytes until they are needed: a quarter of the memory, and faster to fetch."""
+    """Plain pixels stay bytes until needed: a quarter of the memory, and faster to fetch."""
     return x.to(dtype).div_(255) if x.dtype == torch.uint8 else x.to(dtype)
 
 

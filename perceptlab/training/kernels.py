@@ -43,7 +43,7 @@ def linear(x: Tensor, w: Tensor, b: Tensor | None = None) -> Tensor:
     onednn = prefers_onednn() and x.is_cpu and x.dtype == torch.float32
     if onednn and not torch.compiler.is_exporting() and x.shape[0] * w.numel() >= WORTH_ONEDNN:
         # The operator that torch.compile emits. Unlike to_mkldnn, it copies neither side.
-        return torch.ops.mkldnn._linear_pointwise(x, w, b, "none", [], "")  # type: ignore[no-any-return]
+        return torch.ops.mkldnn._linear_pointwise(x, w, b, "none", [], "")
     return torch.nn.functional.linear(x, w, b)
 
 

@@ -1,4 +1,4 @@
-"""`nn` layers that compute what torch's own do, through the fast kernels and the seed's generator."""
+"""`nn` layers that compute as torch's do, through the fast kernels and the seed's generator."""
 
 from typing import Any
 

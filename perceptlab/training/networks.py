@@ -38,7 +38,7 @@ class Network:
         self.parameters = [p.to(device) for p in self.parameters]
 
     def optimizer(self, plugin: Any, options: Any) -> Step:
-        return plugin.Optimizer([p.detach() for p in self.parameters], options).step  # type: ignore[no-any-return]
+        return plugin.Optimizer([p.detach() for p in self.parameters], options).step
 
 
 class Autograd(Network):

@@ -67,7 +67,7 @@ class Perceptron(Model):
         return _scores(self.kept, x.reshape(len(x), -1))
 
     def loss(self, scores: np.ndarray, y: np.ndarray) -> float:
-        """The perceptron criterion over the weights' length: how far mistakes are on the wrong side."""
+        """How far mistakes are on the wrong side: the perceptron criterion over |w|."""
         if scores.shape[1] == 1:
             shortfall = np.maximum(0, (1 - 2 * y) * scores[:, 0])
         else:

@@ -5,6 +5,7 @@ visit one example at a time and so cannot be written as operations on whole arra
 """
 
 from pathlib import Path
+from typing import TypeVar
 
 import numba
 import numpy as np
@@ -13,11 +14,16 @@ from perceptlab.layout import user_cache
 from perceptlab.storage import digest
 
 RIGHT = -1
+Function = TypeVar("Function")
 
 # Numba notices edits only to a function's own file. The models inline the functions below, so
 # compiled code is filed under this file's content.
-numba.config.CACHE_DIR = str(user_cache() / "numba" / digest(Path(__file__).read_bytes()))  # type: ignore[attr-defined]
-compiled = numba.njit(cache=True, fastmath={"reassoc", "contract"})
+numba.config.CACHE_DIR = str(user_cache() / "numba" / digest(Path(__file__).read_bytes()))
+
+
+def compiled(function: Function) -> Function:
+    """Sums may be reordered, which lets them use vector instructions."""
+    return numba.njit(cache=True, fastmath={"reassoc", "contract"})(function)
 
 
 @compiled

@@ -51,7 +51,9 @@ def train_seeds(
     seeds = distinct_seeds(options)
 
     def train(seed: int) -> Trained:
-        result = trainer.fit(seed, progress and progress.epoch, snapshots and seed == seeds[0])
+        result = trainer.fit(
+            seed, progress.epoch if progress else None, snapshots and seed == seeds[0]
+        )
         if progress:
             progress.finish(seed, int(result.curve[-1]["epoch"]), result.stopped)
         return result
@@ -123,7 +125,9 @@ def _save(
         folders["boundary"] = trace_boundaries(first, trainer.steps, data, trained[0].snapshots)
     write_archive(lab.outcomes(name), about | outcomes, folders)
 
-    intake = {key: data.about[key] for key in ("columns", "photos", "habits") if key in data.about}
+    intake: dict[str, Any] = {
+        key: data.about[key] for key in ("columns", "photos", "habits") if key in data.about
+    }
     intake |= {"stored_shape": data.train.x.shape[1:], "stored_type": data.train.x.dtype.name}
     accuracies = np.mean(folders["test"]["predicted"] == data.test.y, axis=1).tolist()
     weights = {f"seed {result.seed}": result.weights for result in trained}

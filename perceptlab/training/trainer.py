@@ -25,6 +25,7 @@ from perceptlab.training.model import Model, decide
 from perceptlab.training.recipe import Recipe
 
 MAX_SNAPSHOTS = 64
+NOTICEABLE = 0.001  # a gain in validation accuracy or loss that is worth more epochs
 Row = dict[str, float]  # one point of a learning curve
 
 
@@ -61,7 +62,7 @@ class Trainer:
     """A recipe with its data made ready. Seeds share it, and so do the workers that train them."""
 
     def __init__(self, recipe: Recipe, data: Dataset, like: "Trainer | None" = None) -> None:
-        """`like` is a trainer on the same data, whose inputs are reused if they would be the same."""
+        """`like` is a trainer on the same data, whose inputs are reused where they can be."""
         self.recipe, self.options, self.classes = recipe, recipe.options, len(data.classes)
         data = hold_out(data, self.options.validation, self.options.validation_seed)
         self.scaling = [getattr(self.options, name) for name in TRANSFORM_OPTIONS]
@@ -156,11 +157,12 @@ class Best:
     """Early stopping: the best epoch so far is the most accurate, with the loss to break ties."""
 
     standing: tuple[float, float] = (-math.inf, -math.inf)
-    lowest_loss: float = math.inf
-    last_gain: int = 0  # the last epoch in which accuracy rose or the loss fell noticeably
+    marks: tuple[float, float] = (-math.inf, math.inf)  # the accuracy and loss to improve on
+    last_gain: int = 0  # the last epoch in which either improved noticeably
 
     def is_beaten(self, epoch: int, loss: float, accuracy: float) -> bool:
-        if accuracy > self.standing[0] or loss < self.lowest_loss - 1e-3:
-            self.last_gain, self.lowest_loss = epoch, min(loss, self.lowest_loss)
+        if accuracy > self.marks[0] + NOTICEABLE or loss < self.marks[1] - NOTICEABLE:
+            self.last_gain = epoch
+            self.marks = max(accuracy, self.marks[0]), min(loss, self.marks[1])
         self.standing = max(self.standing, (accuracy, -loss))
         return self.standing == (accuracy, -loss)

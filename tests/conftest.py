@@ -1,0 +1,41 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import settings
+from labs import SMALL, Workbench
+
+from perceptlab.datasets import fashion_mnist
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("quick")
+
+# Stages must behave as they do for a user, whatever make or the shell has set.
+for name in ("MAKEFLAGS", "MAKELEVEL", "ARGS", "RUN", "REV", "FORCE", "PERCEPTLAB_DEBUG"):
+    os.environ.pop(name, None)
+
+
+@pytest.fixture(scope="session")
+def fashion():
+    """The real data. Where apt can supply it, no download server is asked."""
+    options = {"mirrors": []} if shutil.which("apt-get") else {}
+    return fashion_mnist.load(fashion_mnist.Options(**options))
+
+
+@pytest.fixture
+def empty(tmp_path):
+    return Workbench.new(tmp_path / "empty")
+
+
+@pytest.fixture(scope="session")
+def _trained(tmp_path_factory):
+    lab = Workbench.new(tmp_path_factory.mktemp("trained") / "lab", SMALL)
+    lab.make()
+    lab.commit("First results")
+    return lab
+
+
+@pytest.fixture
+def lab(_trained, tmp_path):
+    """A small lab, reproduced and committed."""
+    return _trained.copy(tmp_path / "lab")

@@ -1,0 +1,150 @@
+"""The pipeline, through real DVC, git and make."""
+
+import json
+
+import numpy as np
+import pytest
+from labs import SMALL, Workbench, stages_run
+from sklearn import metrics
+
+from perceptlab.archive import Archive
+
+RESULTS = "results", "models", "figures", "data"
+
+
+def stages(run):
+    return {f"{stage}@{run}" for stage in ("train", "evaluate", "plot")}
+
+
+def test_after_make_nothing_is_left_to_do_and_forcing_changes_no_byte(lab):
+    before = lab.files(*RESULTS)
+    lab.make("FORCE=1")
+    assert lab.files(*RESULTS) == before
+    assert "up to date" in lab.run("dvc", "status")
+    assert "Running stage" not in lab.run("dvc", "repro")
+    assert lab.run("git", "status", "--porcelain") == ""
+    table = lab.make()
+    assert f"{lab.metrics('net')['test']['accuracy']:.2%}" in table
+    assert "figures/RUN" in table
+
+
+def test_metrics_agree_with_scikit_learn(lab):
+    test = Archive(lab.lab.outcomes("line"))["test"]
+    y, seeds, found = test["y"], test["predicted"], lab.metrics("line")
+    for key, score in {
+        "accuracy": metrics.accuracy_score,
+        "balanced_accuracy": metrics.balanced_accuracy_score,
+        "macro_f1": lambda *pair: metrics.f1_score(*pair, average="macro"),
+    }.items():
+        assert found["test"][key] == pytest.approx(np.mean([score(y, p) for p in seeds]), abs=1e-6)
+    assert found["test"]["accuracy_std"] == pytest.approx(
+        np.std((seeds == y).mean(1), ddof=1), rel=1e-5
+    )
+    per_class = np.mean([metrics.precision_recall_fscore_support(y, p) for p in seeds], axis=0).T
+    classes, cells = (
+        np.loadtxt(lab.lab.results("line") / f, delimiter=",", skiprows=1)
+        for f in ("classes.csv", "confusion.csv")
+    )
+    np.testing.assert_allclose(classes[:, 1:], per_class, atol=1e-6)
+    np.testing.assert_allclose(
+        cells[:, 2], np.mean([metrics.confusion_matrix(y, p) for p in seeds], 0).ravel()
+    )
+    data = Archive(lab.lab.dataset("moons"))
+    assert found["test"]["majority_baseline"] == np.mean(
+        y == np.bincount(data["train"]["y"]).argmax()
+    )
+    w1, w2, b = found[
+        "linear"
+    ].values()  # in the data's own units, though the run scaled its inputs
+    np.testing.assert_array_equal(data["test"]["x"] @ [w1, w2] + b > 0, seeds[0])
+
+
+def test_a_checkout_reruns_exactly_what_a_change_touches(tmp_path):
+    lab = Workbench.checkout(tmp_path / "zip download ü 数据", SMALL)
+    lab.env.pop("PYTHONDONTWRITEBYTECODE", None)
+    lab.make()
+    assert "up to date" in lab.run("dvc", "status")
+
+    def rerun():
+        return stages_run(lab.run("dvc", "repro"))
+
+    lab.set("line", epochs=4)
+    assert rerun() == stages("line")
+    lab.touch_code("perceptlab/activations/relu.py")
+    assert rerun() == stages("net")
+    lab.touch_code("perceptlab/figures/confusion.py")
+    with lab.params() as params:
+        params["figures"]["line"] = {}
+    assert rerun() == {"plot@line", "plot@net"}
+    lab.touch_code("perceptlab/results/evaluation.py")
+    assert not any(stage.startswith("train") for stage in rerun())
+    lab.cli("plugins", "new", "activation", "unused")
+    lab.touch_code("perceptlab/activations/tanh.py")
+    lab.touch_code("perceptlab/sweep/search.py")
+    assert rerun() == set()
+
+    lab.commit("Results")
+    lab.touch_code("perceptlab/training/rosenblatt.py")
+    lab.commit("Change the rule without running it")
+    assert lab.verdicts("HEAD~", "HEAD") == {"line": "stale", "net": "identical"}
+
+
+def test_a_mistake_deletes_no_result(lab):
+    before = lab.files(*RESULTS)
+    lab.set("net", epoch=3)
+    for command in (["dvc", "repro"], ["make"]):
+        assert "runs.net.epoch: unknown key. Did you mean epochs?" in lab.run(*command, fails=True)
+    assert lab.files(*RESULTS) == before
+
+
+def test_a_diverging_run_stops_and_says_so(lab):
+    lab.set("net", optimizer="sgd", lr=1e9)
+    assert "runs.net diverged" in lab.make(fails=True)
+    assert not lab.lab.model("net").exists()
+
+
+def test_dvcs_own_comparisons_work_in_a_clone_with_no_remote(lab, tmp_path):
+    lab.replace("params.yaml", "lr: 0.03", "lr: 1e-3")
+    lab.make()
+    lab.commit("Lower the rate")
+    clone = lab.clone(tmp_path / "clone")
+
+    def diff(kind):
+        return json.loads(
+            clone.run("dvc", kind, "diff", "HEAD~", "HEAD", "--json", only_stdout=True)
+        )
+
+    assert diff("params")["params.yaml"]["runs.net.lr"]["new"] == 0.001
+    assert diff("metrics")["results/net/metrics.json"]["test.accuracy"]["diff"] < 0
+    plots = diff("plots")["data"]
+    for name in ("curves", "confusion"):
+        values = plots[f"results/net/{name}.csv"][0]["content"]["data"]["values"]
+        assert {point["rev"] for point in values} == {"HEAD~", "HEAD"}
+
+    clone.run("git", "config", "user.name", "test")
+    clone.run("git", "config", "user.email", "test@example.invalid")
+    clone.run("dvc", "exp", "run", "--temp", "-n", "back", "-S", "runs.net.lr=0.03")
+    assert clone.verdicts("HEAD~", "back") == {"line": "identical", "net": "identical"}
+    clone.run("dvc", "exp", "run", "-S", "runs.line.epochs=1", "evaluate@line")
+    assert clone.metrics("line")["epochs"] == 1
+
+
+def test_only_training_imports_torch_and_commands_import_only_what_they_use(lab):
+    with lab.params() as params:
+        del params["figures"]  # so that all are drawn
+    heavy = {"torch", "matplotlib", "scipy", "numba", "duckdb", "dvc", "numpy", "pydantic"}
+    for command, allowed in {
+        "stages.check": {"numpy", "pydantic"},
+        "stages.generate moons": {"numpy", "pydantic"},
+        "stages.train line": {"numpy", "pydantic", "numba", "scipy"},
+        "stages.evaluate net": {"numpy"},
+        "stages.plot net": {"numpy", "pydantic", "matplotlib"},
+        "perceptlab --help": set(),
+        "perceptlab plugins": {"pydantic"},
+        "perceptlab check": {"numpy"},
+        "perceptlab compare": {"numpy"},
+    }.items():
+        log = lab.run("python", "-X", "importtime", "-m", *command.split())
+        assert heavy & {line.split("|")[-1].strip() for line in log.splitlines()} <= allowed, (
+            command
+        )
