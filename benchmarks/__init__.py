@@ -1,0 +1,1 @@
+"""perceptlab beside its peers. `make bench` runs them; docs/benchmarks.md has the figures."""

@@ -1,0 +1,91 @@
+"""Every feature on a usual input and on one ten times as large, to see that cost keeps pace."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.harness import (
+    LESSONS,
+    Command,
+    commit,
+    perceptlab,
+    python,
+    scratch_lab,
+    show,
+    timed,
+)
+from benchmarks.tables import write_made_up
+from benchmarks.training import TENFOLD
+
+Work = Iterator[tuple[str, Command, Path]]
+TOY = LESSONS["runs"]["xor_perceptron"] | {"epochs": 3}
+
+
+def _images(scale: int) -> Work:
+    source = "tenfold" if scale > 1 else "fashion_mnist"
+    run = LESSONS["runs"]["mlp_scratch"] | {"epochs": 1, "seeds": [0, 1]}
+    with scratch_lab(datasets={"fashion": {"source": source}}, runs={"mlp": run}) as lab:
+        (lab / "plugins/datasets/tenfold.py").write_text(TENFOLD)
+        yield "60,000 images: `make`", ["make"], lab
+        yield "60,000 images: `sweep`", perceptlab("sweep", "mlp", "--set", "lr=0.1,0.2"), lab
+        yield "60,000 images: `export`", perceptlab("export", "mlp"), lab
+
+
+def _seeds(scale: int) -> Work:
+    run = LESSONS["runs"]["mlp_scratch"] | {"epochs": 1, "seeds": list(range(5 * scale))}
+    with scratch_lab(datasets={"fashion": {"source": "fashion_mnist"}}, runs={"mlp": run}) as lab:
+        yield "5 seeds: `dvc repro`", ["dvc", "repro"], lab
+        yield "5 seeds: `verify`", perceptlab("verify"), lab
+
+
+def _runs(scale: int) -> Work:
+    runs = {f"run{at}": TOY for at in range(10 * scale)}
+    with scratch_lab(datasets={"xor": LESSONS["datasets"]["xor"]}, runs=runs) as lab:
+        yield "10 runs: `make`", ["make"], lab
+        commit(lab, "Start")
+        yield "10 runs: `make` again", ["make"], lab
+        yield "10 runs: `dvc metrics diff`", ["dvc", "metrics", "diff"], lab
+        for command in ("compare", "check", "report", "plugins", "--help"):
+            yield f"10 runs: `{command}`", perceptlab(command), lab
+
+
+def _commits(scale: int) -> Work:
+    with scratch_lab(
+        datasets={"xor": LESSONS["datasets"]["xor"]}, runs={"toy": TOY}, figures={}
+    ) as lab:
+        for epochs in (3, 4):
+            text = (lab / "params.yaml").read_text()
+            (lab / "params.yaml").write_text(text.replace("epochs: 3", f"epochs: {epochs}"))
+            timed(["make"], lab)
+            commit(lab, f"Train for {epochs} epochs")
+        for at in range(20 * scale):  # back and forth between the two results
+            timed(["git", "checkout", "HEAD~", "--", "."], lab)
+            commit(lab, f"Change {at}")
+        yield "20 commits: `history`", perceptlab("history", "toy", "--last", 20 * scale), lab
+        yield "20 commits: `compare`", perceptlab("compare", f"HEAD~{20 * scale - 1}"), lab
+
+
+def _rows(scale: int) -> Work:
+    with scratch_lab(datasets={}, runs={}) as lab:
+        write_made_up(lab / "rows.csv", 100_000 * scale)
+        yield "100,000 rows: `add`", perceptlab("add", "rows.csv", "--target", "y"), lab
+        yield "100,000 rows: `make`", ["make"], lab
+        predict = ["sh", "-c", '"$@" > out.csv', "sh", *perceptlab("predict", "rows", "rows.csv")]
+        yield "100,000 rows: `predict`", predict, lab
+        code = "from perceptlab.saved import load; load('rows').predict('rows.csv')"
+        yield "100,000 rows: `predict` from Python", [python("")[0], "-c", code], lab
+
+
+def breadth() -> None:
+    rows: dict[str, list[str]] = {}
+    for work in (_images, _seeds, _runs, _commits, _rows):
+        for scale in (1, 10):
+            for name, command, lab in work(scale):
+                timing = timed(command, lab)
+                rows.setdefault(name, [name]).append(
+                    f"{timing.seconds:.2f} s, {timing.megabytes:.0f} MB"
+                )
+    show(
+        "Breadth: whole command, one round",
+        ["usual size", "as named", "ten times that"],
+        list(rows.values()),
+    )

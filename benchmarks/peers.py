@@ -1,0 +1,194 @@
+"""`python -m benchmarks.peers PEER RUN [--per-core]`: the same work, as other tools do it.
+
+A peer reads the run's settings and prepared data from the lab. It trains its seeds in turn on all
+cores or, with --per-core, one seed on each core. Loading the data and imports are not timed.
+"""
+
+import json
+import sys
+import time
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from perceptlab.data.dataset import Dataset, Split, read_dataset
+from perceptlab.layout import Lab
+from perceptlab.pipeline.params import parse_params
+from perceptlab.workers import cores, side_by_side
+
+Train = Callable[[int], float]  # seed -> test accuracy
+PER_CORE = "--per-core" in sys.argv
+
+
+def flat(split: Split) -> Split:
+    x = split.x.reshape(len(split.y), -1).astype(np.float32)
+    return Split(x / np.float32(255) if split.x.dtype == np.uint8 else x, split.y)
+
+
+def _torch_network(data: Dataset, run: dict[str, Any], seed: int) -> Any:
+    import torch
+    from torch import nn
+
+    torch.set_num_threads(1 if PER_CORE else cores())
+    torch.manual_seed(seed)
+    layers, width = nn.Sequential(nn.Flatten()), data.train.x[0].size
+    for units in run["hidden"]:
+        layers.extend([nn.Linear(width, units), nn.ReLU()])
+        width = units
+    layers.append(nn.Linear(width, len(data.classes)))
+    for parameter in layers.parameters() if run.get("weight_std") else ():
+        nn.init.normal_(parameter, std=run["weight_std"])
+    return layers
+
+
+def _torch_epochs(
+    network: Any, optimizer: Any, epochs: int, train: Any, test: Any, after: Any = None
+) -> float:
+    """`train` and `test` give an epoch's batches. Test accuracy is reported each epoch."""
+    import torch
+
+    for _ in range(epochs):
+        for x, y in train():
+            optimizer.zero_grad()
+            torch.nn.functional.cross_entropy(network(x), y).backward()
+            optimizer.step()
+            if after:
+                after()
+        with torch.no_grad():
+            right = torch.cat([network(x).argmax(1) == y for x, y in test()])
+    return float(right.float().mean())
+
+
+def _in_memory(data: Dataset, size: int) -> tuple[Any, Any]:
+    import torch
+    import torch._dynamo  # torch.optim would load it on the clock
+
+    torch.set_num_threads(1 if PER_CORE else cores())
+    (x, y), test = (list(map(torch.from_numpy, flat(split))) for split in (data.train, data.test))
+
+    def train() -> Any:
+        return ((x.index_select(0, rows), y[rows]) for rows in torch.randperm(len(y)).split(size))
+
+    return train, lambda: [test]
+
+
+def torch_loop(data: Dataset, run: dict[str, Any]) -> Train:
+    import torch
+
+    batches = _in_memory(data, run["batch_size"])
+
+    def train(seed: int) -> float:
+        network = _torch_network(data, run, seed)
+        optimizer = torch.optim.SGD(network.parameters(), run["lr"])
+        return _torch_epochs(network, optimizer, run["epochs"], *batches)
+
+    return train
+
+
+def adamw_loop(data: Dataset, run: dict[str, Any]) -> Train:
+    """784-512-10 with AdamW, warm-up and linear decay, for as few epochs as reach 90%."""
+    import torch
+
+    epochs, size = 16, 256
+    batches, steps = _in_memory(data, size), epochs * -(-len(data.train.y) // size)
+
+    def train(seed: int) -> float:
+        network = _torch_network(data, {"hidden": [512]}, seed)
+        optimizer = torch.optim.AdamW(network.parameters(), 0.005, weight_decay=0.05, fused=True)
+        rates = torch.optim.lr_scheduler.LambdaLR(
+            optimizer, lambda step: min((step + 1) / (0.1 * steps), (1 - step / steps) / 0.9)
+        )
+        return _torch_epochs(network, optimizer, epochs, *batches, rates.step)
+
+    return train
+
+
+def dataloader(data: Dataset, run: dict[str, Any]) -> Train:
+    """The usual tutorial: torchvision's data set class, ToTensor and a DataLoader."""
+    import torch
+    from torchvision import datasets, transforms
+
+    def loader(split: Split, shuffle: bool) -> Any:
+        images = datasets.FashionMNIST.__new__(datasets.FashionMNIST)  # its files are read already
+        images.data, images.targets = map(torch.from_numpy, split)
+        images.transform, images.target_transform = transforms.ToTensor(), None
+        return lambda: torch.utils.data.DataLoader(images, run["batch_size"], shuffle)
+
+    def train(seed: int) -> float:
+        network = _torch_network(data, run, seed)
+        optimizer = torch.optim.SGD(network.parameters(), run["lr"])
+        batches = loader(data.train, shuffle=True), loader(data.test, shuffle=False)
+        return _torch_epochs(network, optimizer, run["epochs"], *batches)
+
+    return train
+
+
+def plain_sgd(run: dict[str, Any], **more: Any) -> Any:
+    from sklearn.neural_network import MLPClassifier
+
+    settings = {"solver": "sgd", "momentum": 0, "nesterovs_momentum": False, "alpha": 0}
+    settings |= {"batch_size": run["batch_size"], "max_iter": run["epochs"]}
+    return MLPClassifier(run["hidden"], learning_rate_init=run["lr"], **settings, **more)
+
+
+def sklearn_mlp(data: Dataset, run: dict[str, Any]) -> Train:
+    """It is spared the test accuracy of every epoch but the last."""
+    train, test = flat(data.train), flat(data.test)
+    plain_sgd(run)
+    return lambda seed: plain_sgd(run, random_state=seed).fit(*train).score(*test)
+
+
+def sklearn_perceptron(data: Dataset, run: dict[str, Any]) -> Train:
+    from sklearn.linear_model import Perceptron
+
+    train, test, jobs = flat(data.train), flat(data.test), 1 if PER_CORE else cores()
+    settings = {"max_iter": run["epochs"], "tol": None, "n_jobs": jobs}
+    return lambda seed: Perceptron(**settings, random_state=seed).fit(*train).score(*test)
+
+
+def sklearn_table(data: Dataset, run: dict[str, Any], early_stopping: bool = True) -> Train:
+    """MLPClassifier behind an imputer, a scaler and a one-hot encoder, on train and validation."""
+    from sklearn.compose import make_column_transformer
+    from sklearn.impute import SimpleImputer
+    from sklearn.neural_network import MLPClassifier
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+    assert data.validation is not None
+    x, y = map(np.concatenate, zip(data.train, data.validation, strict=True))
+    coded = np.array(["categories" in column for column in data.about["columns"]])
+    prepare = make_column_transformer(
+        (
+            make_pipeline(SimpleImputer(strategy="median", add_indicator=True), StandardScaler()),
+            ~coded,
+        ),
+        (OneHotEncoder(handle_unknown="ignore", sparse_output=False), coded),
+    )
+    x = prepare.fit_transform(x).astype(np.float32)
+    test = prepare.transform(data.test.x).astype(np.float32), data.test.y
+    return lambda seed: (
+        MLPClassifier(early_stopping=early_stopping, random_state=seed).fit(x, y).score(*test)
+    )
+
+
+def sklearn_table_long(data: Dataset, run: dict[str, Any]) -> Train:
+    return sklearn_table(data, run, early_stopping=False)
+
+
+def main(peer: str, name: str) -> None:
+    warnings.simplefilter("ignore")
+    run = parse_params(Lab().params.read_bytes())["runs"][name]
+    seeds = [0] if peer == "dataloader" else run.get("seeds", range(5))
+    train: Train = globals()[peer](read_dataset(Lab().dataset(run["dataset"])), run)
+    with threadpool_limits(1 if PER_CORE else None):
+        start = time.perf_counter()
+        accuracies = side_by_side(train, seeds, fork=PER_CORE)
+        seconds = time.perf_counter() - start
+    print(json.dumps({"seeds": len(seeds), "training": seconds, "accuracy": np.mean(accuracies)}))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:3])
