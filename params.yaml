@@ -154,22 +154,22 @@ runs:
     validation: 0.0
     device: cpu
 
-  # Beyond the lessons: 90% in about a second a seed. These were chosen on validation data.
+  # Beyond the lessons: 90% in under a second a seed. These were chosen on validation data.
   mlp_fast:
     dataset: fashion
     model: mlp_scratch
     seeds: [0, 1, 2, 3, 4]
     power: 0.5                # square-rooted pixels,
     inputs: whiten            # with their correlations removed
-    whiten_epsilon: 0.3
-    hidden: [256, 256]
+    whiten_epsilon: 0.15
+    hidden: [192, 128]
     activation: relu
     optimizer: adamw
-    lr: 0.005
+    lr: 0.008
     weight_decay: 0.2
     schedule: linear
     warmup: 0.1
     label_smoothing: 0.1
     batch_size: 500
-    epochs: 6
+    epochs: 4
     precision: mixed          # bfloat16 where the processor has it

@@ -89,15 +89,18 @@ def torch_loop(data: Dataset, run: dict[str, Any]) -> Train:
 
 
 def adamw_loop(data: Dataset, run: dict[str, Any]) -> Train:
-    """784-512-10 with AdamW, warm-up and linear decay, for as few epochs as reach 90%."""
+    """784-512-10 on centred pixels, with AdamW, warm-up and linear decay, until it reaches 90%."""
     import torch
 
-    epochs, size = 16, 256
+    epochs, size = 9, 256
+    center, spread = data.train.x.mean(0, np.float32), data.train.x[:5000].std(dtype=np.float32)
+    train_set, test_set = (Split((x - center) / spread, y) for x, y in (data.train, data.test))
+    data = Dataset(train_set, test_set, data.classes)
     batches, steps = _in_memory(data, size), epochs * -(-len(data.train.y) // size)
 
     def train(seed: int) -> float:
         network = _torch_network(data, {"hidden": [512]}, seed)
-        optimizer = torch.optim.AdamW(network.parameters(), 0.005, weight_decay=0.05, fused=True)
+        optimizer = torch.optim.AdamW(network.parameters(), 0.003, weight_decay=0.1, fused=True)
         rates = torch.optim.lr_scheduler.LambdaLR(
             optimizer, lambda step: min((step + 1) / (0.1 * steps), (1 - step / steps) / 0.9)
         )

@@ -74,6 +74,10 @@ class Lab:
         return self.root / "dvc.lock"
 
     @property
+    def dvc_cache(self) -> Path:
+        return self.root / ".dvc" / "cache" / "files" / "md5"
+
+    @property
     def report(self) -> Path:
         return self.root / "report.html"
 

@@ -17,6 +17,7 @@ from perceptlab.git import Git
 from perceptlab.layout import Lab
 from perceptlab.pipeline.params import Params, check_outline, require_run
 from perceptlab.pipeline.planning import write_plan
+from perceptlab.pipeline.repairs import repair
 
 
 def dvc(lab: Lab, *arguments: str, **streams: Any) -> tuple[int, str]:
@@ -73,8 +74,7 @@ def reproduce(lab: Lab, runs: Sequence[str] = (), force: bool = False) -> None:
                 run for run in runs or params["runs"] if not _needs(params, run) & set(broken)
             ]
             targets = [f"{'evaluate' if 'figures' in broken else 'plot'}@{run}" for run in working]
-        # --no-run-cache: DVC restores without checking, so a damaged copy would pass as a result.
-        flags = ["--keep-going", "--no-run-cache", *["--force"] * force]
+        flags = ["--keep-going", *["--force"] * force]
         due = (targets or not broken) and (_anything_to_do(lab) or force)
         failures = list(broken.values())
         if due and dvc(lab, "repro", *flags, *targets)[0]:
@@ -84,15 +84,12 @@ def reproduce(lab: Lab, runs: Sequence[str] = (), force: bool = False) -> None:
 
 
 def _anything_to_do(lab: Lab) -> bool:
-    """Clears up after a killed run, and asks `dvc status`, which is much quicker than `repro`."""
-    for output in (Lab().dataset("*"), Lab().model("*"), Lab().record("*")):
-        for partial in lab.root.glob(str(output.with_name(".*.partial"))):
-            partial.unlink()
+    """`dvc status` finds that there is nothing to do much sooner than `dvc repro`."""
     failed, said = dvc(lab, "status", "--json", stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-    if failed and lab.lock.name in said and lab.lock.is_file():  # cut short, or a merge conflict
-        kept = lab.lock.replace(lab.build / "damaged.lock")
-        click.echo(f"DVC cannot read dvc.lock, so it is made anew. The old is {kept}.", err=True)
-    return said.strip() != "{}"
+    if said.strip() == "{}":
+        return False
+    repair(lab, lock_is_damaged=bool(failed) and lab.lock.name in said)
+    return True
 
 
 def _needs(params: Params, run: str) -> set[str]:

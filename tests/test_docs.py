@@ -1,0 +1,100 @@
+"""The manual's commands, run as a newcomer would type them; and the shape of the code."""
+
+import ast
+import graphlib
+import re
+import sys
+
+import pytest
+from labs import LESSONS, ROOT, Workbench
+from tables import HEADER, as_text, customers
+
+from perceptlab import catalogue, registry
+from perceptlab.layout import Lab
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.M | re.S)
+
+
+def follow(lab, page):
+    for key, value in (("user.name", "test"), ("user.email", "test@example.invalid")):
+        lab.run("git", "config", key, value)
+    return [lab.run("sh", "-ec", block) for block in blocks(page, "sh")]
+
+
+@pytest.fixture
+def lessons(tmp_path):
+    return Workbench.new(tmp_path / "lab", lessons=True)
+
+
+def test_the_lessons_page(lessons):
+    sigmoid, forms, xor = follow(lessons, "lessons.md")
+    assert "loss settled" in sigmoid
+    assert forms.count("identical") == 2
+    assert re.search(r"xor_mlp_linear → xor_mlp .* better", xor)
+
+
+def test_the_walk_through(lessons):
+    _, change, rest = follow(lessons, "comparing.md")
+    assert re.search(r"xor_mlp .* worse", change)
+    assert "lr 0.02 → 0.0002" in change
+    assert re.search(r"xor_mlp +identical", rest)
+    assert "Lower the rate" in lessons.lab.report.read_text()
+
+
+def test_the_page_on_own_data(empty):
+    empty.write("customers.csv", as_text(customers()))
+    empty.write("new_customers.csv", as_text([row[:-1] for row in customers(5, seed=1)], HEADER[:-1]))
+    follow(empty, "own-data.md")
+    assert len((empty.root / "predictions.csv").read_text().splitlines()) == 6
+    assert all(line in empty.lab.params.read_text() for line in blocks("own-data.md", "yaml")[0].splitlines())
+    for code in blocks("own-data.md", "python"):
+        assert re.search("'(yes|no)'", empty.run(sys.executable, "-c", code))
+
+
+def test_the_page_on_sweeps(lessons):
+    grid, search = follow(lessons, "sweeps.md")
+    assert "hidden=[8,8]" in grid
+    assert "into runs.xor_mlp" in search
+    assert "validation" in lessons.metrics("xor_mlp")
+
+
+def test_the_page_on_plugins(empty):
+    assert "ok      activations/leaky" in follow(empty, "plugins.md")[0]
+    *examples, test = blocks("plugins.md", "python")
+    assert examples == [(ROOT / f"perceptlab/examples/{kind}.py").read_text() for kind in registry.KINDS]
+    empty.write("test_mine.py", test)
+    assert "1 passed" in empty.run(sys.executable, "-m", "pytest", "test_mine.py")
+
+
+def test_the_parameter_reference_is_current():
+    assert (ROOT / "docs/parameters.md").read_text() == catalogue.reference(Lab(ROOT)) + "\n"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere_and_nothing_installs_by_bare_name(page):
+    text = page.read_text()
+    for target, _, anchor in (link.partition("#") for link in re.findall(r"\]\((?!http)(.*?)\)", text)):
+        content = (page.parent / (target or page.name)).read_text(errors="ignore")
+        headings = (re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in re.findall(r"^#+ (.*)", content, re.M))
+        assert not anchor or anchor in headings
+    assert not re.search(r"""pip install ["']?perceptlab""", text)
+    assert set(re.findall(r"RUN=(\w+)", text)) <= {*LESSONS["runs"], "NAME", "customers"}
+
+
+def test_imports_run_one_way():
+    files = {".".join(p.relative_to(ROOT).with_suffix("").parts): p for p in ROOT.glob("perceptlab/**/*.py")}
+    uses = {
+        module: {
+            name
+            for node in ast.walk(ast.parse(path.read_text()))
+            if isinstance(node, ast.ImportFrom)
+            for name in (node.module, *(f"{node.module}.{alias.name}" for alias in node.names))
+        }
+        & files.keys()
+        for module, path in files.items()
+    }
+    assert len(list(graphlib.TopologicalSorter(uses).static_order())) == len(files)  # or CycleError
