@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 from labs import ROOT, Workbench
 
@@ -169,10 +170,10 @@ def test_what_format_1_stored_still_opens(tmp_path):
     assert row["after"]["mean"] == pytest.approx(
         old.metrics("net")["validation"]["accuracy"], abs=1e-6
     )
-    for run in ("line", "net"):
-        model = SavedModel(old.lab, run, allow_stale=True)
-        assert (
-            model.predict(old.root / "rows.csv").labels
-            == (old.root / f"{run}.txt").read_text().split()
-        )
+    for run, rows in (("line", "rows.csv"), ("net", "rows.csv"), ("table", "new_customers.csv")):
+        found = SavedModel(old.lab, run, allow_stale=True).predict(old.root / rows)
+        then = np.loadtxt(old.root / f"{run}.csv", str, delimiter=",", skiprows=1, ndmin=2)
+        assert found.labels == then[:, 0].tolist()
+        if run != "line":
+            assert found.probabilities == pytest.approx(then[:, 1:].astype(float), abs=1e-5)
     assert Archive(old.lab.model("net")).about["format"] == 1

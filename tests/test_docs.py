@@ -16,7 +16,9 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.M | re.S)
+    return re.findall(
+        rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.M | re.S
+    )
 
 
 def follow(lab, page):
@@ -47,10 +49,15 @@ def test_the_walk_through(lessons):
 
 def test_the_page_on_own_data(empty):
     empty.write("customers.csv", as_text(customers()))
-    empty.write("new_customers.csv", as_text([row[:-1] for row in customers(5, seed=1)], HEADER[:-1]))
+    empty.write(
+        "new_customers.csv", as_text([row[:-1] for row in customers(5, seed=1)], HEADER[:-1])
+    )
     follow(empty, "own-data.md")
     assert len((empty.root / "predictions.csv").read_text().splitlines()) == 6
-    assert all(line in empty.lab.params.read_text() for line in blocks("own-data.md", "yaml")[0].splitlines())
+    assert all(
+        line in empty.lab.params.read_text()
+        for line in blocks("own-data.md", "yaml")[0].splitlines()
+    )
     for code in blocks("own-data.md", "python"):
         assert re.search("'(yes|no)'", empty.run(sys.executable, "-c", code))
 
@@ -65,7 +72,9 @@ def test_the_page_on_sweeps(lessons):
 def test_the_page_on_plugins(empty):
     assert "ok      activations/leaky" in follow(empty, "plugins.md")[0]
     *examples, test = blocks("plugins.md", "python")
-    assert examples == [(ROOT / f"perceptlab/examples/{kind}.py").read_text() for kind in registry.KINDS]
+    assert examples == [
+        (ROOT / f"perceptlab/examples/{kind}.py").read_text() for kind in registry.KINDS
+    ]
     empty.write("test_mine.py", test)
     assert "1 passed" in empty.run(sys.executable, "-m", "pytest", "test_mine.py")
 
@@ -77,16 +86,24 @@ def test_the_parameter_reference_is_current():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere_and_nothing_installs_by_bare_name(page):
     text = page.read_text()
-    for target, _, anchor in (link.partition("#") for link in re.findall(r"\]\((?!http)(.*?)\)", text)):
+    for target, _, anchor in (
+        link.partition("#") for link in re.findall(r"\]\((?!http)(.*?)\)", text)
+    ):
         content = (page.parent / (target or page.name)).read_text(errors="ignore")
-        headings = (re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in re.findall(r"^#+ (.*)", content, re.M))
+        headings = (
+            re.sub(r"[^\w -]", "", h).lower().replace(" ", "-")
+            for h in re.findall(r"^#+ (.*)", content, re.M)
+        )
         assert not anchor or anchor in headings
     assert not re.search(r"""pip install ["']?perceptlab""", text)
     assert set(re.findall(r"RUN=(\w+)", text)) <= {*LESSONS["runs"], "NAME", "customers"}
 
 
 def test_imports_run_one_way():
-    files = {".".join(p.relative_to(ROOT).with_suffix("").parts): p for p in ROOT.glob("perceptlab/**/*.py")}
+    files = {
+        ".".join(p.relative_to(ROOT).with_suffix("").parts): p
+        for p in ROOT.glob("perceptlab/**/*.py")
+    }
     uses = {
         module: {
             name

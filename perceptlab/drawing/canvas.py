@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
 from PIL import Image
 
 COLORS = [
@@ -40,12 +41,18 @@ def use_style() -> None:
 
 
 def new_figure(
-    width: float, height: float, panels: int = 1, *, left: float = 0.7, bottom: float = 0.55
+    width: float,
+    height: float,
+    panels: int = 1,
+    *,
+    left: float = 0.7,
+    right: float = 0.2,
+    bottom: float = 0.55,
 ) -> tuple[Figure, list[Axes]]:
     """Panels side by side. Sizes are inches; fixed margins draw twice as fast as fitted ones."""
     figure = Figure((width, height), dpi=100)
     FigureCanvasAgg(figure)
-    margins = {"left": left / width, "right": 1 - 0.2 / width, "wspace": 0.25}
+    margins = {"left": left / width, "right": 1 - right / width, "wspace": 0.25}
     margins |= {"bottom": bottom / height, "top": 1 - 0.45 / height}
     return figure, list(figure.subplots(1, panels, squeeze=False, gridspec_kw=margins)[0])
 
@@ -97,6 +104,14 @@ def band(axes: Axes, x: np.ndarray, mean: np.ndarray, spread: np.ndarray, **styl
     """A mean over seeds, shaded to one standard deviation either side."""
     (line,) = axes.plot(x, mean, marker="o" if len(x) <= 12 else "", markersize=3.5, **style)
     axes.fill_between(x, mean - spread, mean + spread, color=line.get_color(), alpha=0.16, lw=0)
+
+
+def curve_axes(loss: Axes, accuracy: Axes) -> None:
+    """Label accuracy in percent, and cut the bands off where no loss or accuracy can be."""
+    lowest, highest = accuracy.get_ylim()
+    accuracy.set_ylim(max(lowest, 0), min(highest, 1 + 0.02 * (1 - lowest)))
+    accuracy.yaxis.set_major_formatter(PercentFormatter(1))
+    loss.set_ylim(bottom=max(loss.get_ylim()[0], 0))
 
 
 def as_pictures(x: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from perceptlab.drawing.canvas import (
     as_pictures,
     band,
     captioned_images,
+    curve_axes,
     new_figure,
     short,
     use_style,
@@ -51,8 +52,7 @@ def seeds_chart(
 def overlaid_curves(runs: Mapping[str, Mapping[str, Arrays]]) -> Figure:
     """`runs` is run -> label -> curves, oldest first. A colour per run; older ones are dashed."""
     use_style()
-    figure, (loss, accuracy) = new_figure(10.5, 3.6, 2)
-    figure.axes[0].get_gridspec().update(right=0.74)  # type: ignore[union-attr]
+    figure, (loss, accuracy) = new_figure(11.4, 3.6, 2, right=3.3)
     lengths = []
     for number, versions in enumerate(runs.values()):
         for age, (label, curves) in zip(range(len(versions))[::-1], versions.items(), strict=True):
@@ -62,7 +62,7 @@ def overlaid_curves(runs: Mapping[str, Mapping[str, Arrays]]) -> Figure:
                 "linestyle": ["-", "--", ":", "-."][age % 4],
             }
             for axes, column in ((loss, "train_loss"), (accuracy, f"{split}_accuracy")):
-                text = short(label, 30) + (" (validation)" if split == "validation" else "")
+                text = short(label, 38) + (" (validation)" if split == "validation" else "")
                 band(
                     axes,
                     curves["epoch"],
@@ -79,7 +79,7 @@ def overlaid_curves(runs: Mapping[str, Mapping[str, Arrays]]) -> Figure:
             axes.set_xscale("log")
             axes.xaxis.set_major_formatter("{x:,.0f}")
         axes.grid(axis="y")
-    accuracy.yaxis.set_major_formatter(PercentFormatter(1))
+    curve_axes(loss, accuracy)
     accuracy.legend(loc="upper left", bbox_to_anchor=(1.02, 1), fontsize=8.5)
     return figure
 

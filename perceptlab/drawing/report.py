@@ -28,6 +28,7 @@ def render_report(lab: Lab, revisions: Sequence[Revision]) -> str:
     latest = revisions[-1]
     results = list(map(latest.result, latest.runs()))
     comparisons = judge(pair_revisions(revisions)) if len(revisions) > 1 else []
+    shown: set[bytes] = set()
     templates = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     page = templates.from_string(Path(__file__).with_suffix(".html").read_text("utf-8"))
     return page.render(
@@ -36,7 +37,7 @@ def render_report(lab: Lab, revisions: Sequence[Revision]) -> str:
         results=results,
         comparisons=comparisons,
         curves=_curves(revisions),
-        runs=[_section(lab, result) for result in results if not result.problem],
+        runs=[_section(lab, result, shown) for result in results if not result.problem],
         summary=summary,
         wording=wording,
     )
@@ -69,7 +70,8 @@ def _curves(revisions: Sequence[Revision]) -> dict[str, str]:
     return charts
 
 
-def _section(lab: Lab, result: Result) -> dict[str, Any]:
+def _section(lab: Lab, result: Result, shown: set[bytes]) -> dict[str, Any]:
+    """A picture that several runs share, such as of their data, is `shown` only with the first."""
     scores, cells = (
         list(csv.reader(io.StringIO(result.files[name].decode())))[1:]
         for name in ("classes.csv", "confusion.csv")
@@ -92,15 +94,17 @@ def _section(lab: Lab, result: Result) -> dict[str, Any]:
     drawn = (
         index.is_file() and json.loads(index.read_bytes())["weights"] == result.record["weights"]
     )
-    pictures = [
-        path for path in sorted(folder.glob("*.png")) if drawn and path.stem not in DRAWN_HERE
-    ]
+    pictures = {}
+    for path in sorted(folder.glob("*.png")) if drawn else ():
+        if path.stem not in DRAWN_HERE and (content := path.read_bytes()) not in shown:
+            pictures[path.stem] = _embedded(content, "png")
+            shown.add(content)
     return {
         "result": result,
         "settings": settings,
         "rows": rows,
         "drawn": drawn,
-        "pictures": {path.stem: _embedded(path.read_bytes(), "png") for path in pictures},
+        "pictures": pictures,
         "film": _film(folder) if drawn and (folder / "boundary.gif").is_file() else None,
     }
 

@@ -1,9 +1,9 @@
 """Learning curves: the mean over seeds, shaded to one standard deviation."""
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
-from perceptlab.drawing.canvas import band, new_figure
+from perceptlab.drawing.canvas import band, curve_axes, new_figure
 from perceptlab.drawing.view import RunView
 
 SPLITS = {"train": "train, during the epoch", "validation": "validation", "test": "test"}
@@ -28,7 +28,7 @@ def draw(run: RunView, options: None) -> Figure:
         axes.grid(axis="y")
     all_axes[0].set_title(f"{run.name}: loss over {len(run.seeds)} seeds")
     all_axes[0].legend()
-    all_axes[1].yaxis.set_major_formatter(PercentFormatter(1))
+    curve_axes(*all_axes[:2])
     if "w1" in curves:
         all_axes[2].legend()
     return figure

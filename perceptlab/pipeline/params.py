@@ -63,6 +63,11 @@ def check_outline(content: bytes) -> Params:
                 raise LabError(
                     f"params.yaml: {section}.{name}: must hold `key: value` pairs, or be `{{}}`."
                 )
+    for name, entry in params["files"].items():
+        if "${" in str(entry.get("path")):
+            raise LabError(
+                f"params.yaml: files.{name}.path: DVC takes `${{` for a variable. Rename the file."
+            )
     for name in params["datasets"].keys() & params["files"].keys():
         raise LabError(f"params.yaml: {name} is in both `datasets` and `files`. Rename one.")
     return params

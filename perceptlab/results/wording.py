@@ -54,7 +54,7 @@ def details(comparison: Comparison) -> list[str]:
         if changes["environment"]:
             lines.append(f"machine: {moves(changes['environment'])}")
     if comparison.classes:
-        moved = (f"{c['class']} {c['before']:.1%} → {c['after']:.1%}" for c in comparison.classes)
+        moved = (f'"{c["class"]}" {c["before"]:.1%} → {c["after"]:.1%}' for c in comparison.classes)
         lines.append(f"classes that moved most: {', '.join(moved)}")
     return lines
 
