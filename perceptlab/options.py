@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, field_validator, model_validator
 
+MAX_POINTS = 10_000_000
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 
@@ -18,6 +19,15 @@ class PluginOptions(BaseModel):
     model_config = ConfigDict(
         extra="forbid", strict=True, frozen=True, allow_inf_nan=False, defer_build=True
     )
+
+
+class ToyOptions(PluginOptions):
+    """Options of the generated two-dimensional data sets."""
+
+    train: int = option(1000, "Training points.", ge=1, le=MAX_POINTS)
+    test: int = option(1000, "Test points.", ge=1, le=MAX_POINTS)
+    noise: float = option(0.1, "Standard deviation of the noise on each coordinate.", ge=0)
+    seed: Seed = option(0, "Fixes the points.")
 
 
 class RunOptions(PluginOptions):

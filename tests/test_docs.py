@@ -35,7 +35,7 @@ def lessons(tmp_path):
 def test_the_lessons_page(lessons):
     sigmoid, forms, xor = follow(lessons, "lessons.md")
     assert "loss settled" in sigmoid
-    assert forms.count("identical") == 2
+    assert re.search(r"perceptron_primal → perceptron_dual .* identical", forms)
     assert re.search(r"xor_mlp_linear → xor_mlp .* better", xor)
 
 

@@ -54,6 +54,7 @@ def plan(tmp_path, old="", new=""):
         ("files: {}", "files:", ["files: {}"]),
         ("files: {}", "file: {}", ["mean files?"]),
         ("files: {}", "files: {xor: {path: a.csv}}", ["xor is in both"]),
+        ("files: {}", "files: {a: {path: '${b}.csv'}}", ["files.a.path", "Rename"]),
         ("  xor_mlp:", "  100:", ["runs.100", "rename"]),
         ("  xor_mlp:", "  true:", ["rename"]),
         ("  xor_mlp:", "  a;b:", ["rename"]),

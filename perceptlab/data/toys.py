@@ -5,16 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from perceptlab.data.dataset import Dataset, Split
-from perceptlab.options import PluginOptions, Seed, option
-
-MAX_POINTS = 10_000_000
-
-
-class ToyOptions(PluginOptions):
-    train: int = option(1000, "Training points.", ge=1, le=MAX_POINTS)
-    test: int = option(1000, "Test points.", ge=1, le=MAX_POINTS)
-    noise: float = option(0.1, "Standard deviation of the noise on each coordinate.", ge=0)
-    seed: Seed = option(0, "Fixes the points.")
+from perceptlab.options import ToyOptions
 
 
 def scatter(

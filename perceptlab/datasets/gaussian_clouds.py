@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import Field
 
 from perceptlab.data.dataset import Dataset
-from perceptlab.data.toys import ToyOptions, scatter
-from perceptlab.options import option
+from perceptlab.data.toys import scatter
+from perceptlab.options import ToyOptions, option
 
 
 class Options(ToyOptions):

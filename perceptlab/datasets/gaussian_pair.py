@@ -4,8 +4,7 @@ import numpy as np
 from pydantic import model_validator
 
 from perceptlab.data.dataset import Dataset, Split
-from perceptlab.data.toys import MAX_POINTS
-from perceptlab.options import PluginOptions, Seed, option
+from perceptlab.options import MAX_POINTS, PluginOptions, Seed, option
 
 
 class Options(PluginOptions):

@@ -3,8 +3,8 @@
 import numpy as np
 
 from perceptlab.data.dataset import Dataset
-from perceptlab.data.toys import ToyOptions, polar, scatter
-from perceptlab.options import option
+from perceptlab.data.toys import polar, scatter
+from perceptlab.options import ToyOptions, option
 
 
 class Options(ToyOptions):

@@ -106,8 +106,8 @@ class Loader:
                 raise LabError(f"{self.path} has no sheet {self.options.sheet!r}. {hint}")
             best: Any = (), 0, [[]]
             for name in [self.options.sheet] if self.options.sheet else book.sheet_names:
-                sheet = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
-                rows = [list(map(_cell_text, row)) for row in sheet]
+                sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+                rows = [list(map(_cell_text, r)) for r in sheet.to_python(skip_empty_area=False)]
                 for at, row in enumerate(rows[:HEADER_WITHIN]):
                     best = max(best, (self._fit(row), at, rows), key=lambda found: found[0])
                 if best[0] and best[0][0] == len(self.keys):

@@ -115,7 +115,7 @@ def _examine(before: Side, after: Side, metric: str) -> tuple[Comparison, "Diffe
         return settled("removed", f"{after.revision.label} has no such run")
     if stale := [s for s in (before, after) if s.result and s.result.problem]:
         reasons = (f"in {s.revision.label}, {s.result and s.result.problem}" for s in stale)
-        return settled("stale", "; ".join(reasons))
+        return settled("stale", "; ".join(dict.fromkeys(reasons)))
     if old is None:
         return settled("added", f"{before.revision.label} has no such run")
     found.changes = changes(old, new)
