@@ -1,5 +1,6 @@
 """Every feature on a usual input and on one ten times as large, to see that cost keeps pace."""
 
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -81,9 +82,9 @@ def breadth() -> None:
         for scale in (1, 10):
             for name, command, lab in work(scale):
                 timing = timed(command, lab)
-                rows.setdefault(name, [name]).append(
-                    f"{timing.seconds:.2f} s, {timing.megabytes:.0f} MB"
-                )
+                cell = f"{timing.seconds:.2f} s, {timing.megabytes:.0f} MB"
+                rows.setdefault(name, [name]).append(cell)
+                print(f"{name}, times {scale}: {cell}", file=sys.stderr)
     show(
         "Breadth: whole command, one round",
         ["usual size", "as named", "ten times that"],

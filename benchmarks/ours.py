@@ -30,6 +30,10 @@ def main(name: str) -> None:
     # Preparing the inputs and training count. Imports do not, here or for any peer.
     if spec.plugins["model"].endswith("mlp_sequential"):
         import torch._dynamo  # noqa: F401  (which torch.optim loads at first use)
+    if "rosenblatt" in spec.plugins["model"]:
+        from numba.core.registry import cpu_target
+
+        cpu_target.target_context.refresh()  # imports the rest of Numba, as a first call would
     for part in ("Trainer", "train_seeds"):
         setattr(stage, part, clocked(getattr(stage, part)))
     stage.train_run(lab, name, spec, quiet=True)

@@ -151,7 +151,7 @@ def test_results_do_not_depend_on_the_number_of_workers(settings, monkeypatch):
 
 def test_other_processors_get_plain_float32(monkeypatch):
     monkeypatch.setattr(kernels, "_processor", lambda: {"cpu_name": "Intel Xeon", "avx512_f": True})
-    assert not kernels.prefers_onednn.__wrapped__()
+    assert kernels.onednn_from.__wrapped__() is None
     mixed, plain = (trainer(MLP, DIGITS, precision=p).fit(0).curve for p in ("mixed", "float32"))
     assert mixed == plain
 

@@ -13,7 +13,7 @@ from perceptlab.archive import Arrays
 from perceptlab.errors import Diverged, LabError
 from perceptlab.options import GradientOptions
 from perceptlab.training.batches import Batches, as_floats
-from perceptlab.training.kernels import prefers_onednn, working_type
+from perceptlab.training.kernels import onednn_from, working_type
 from perceptlab.training.losses import CROSS_ENTROPY, Loss, class_targets
 from perceptlab.training.model import Epoch, Model, Task, decide
 from perceptlab.training.networks import Autograd, Network
@@ -147,7 +147,8 @@ class GradientModel(Model):
 
     def environment(self) -> dict[str, str]:
         cuda = self.device.type == "cuda"
-        kernels = torch.backends.cpu.get_cpu_capability() + (", oneDNN" if prefers_onednn() else "")
+        kernels = torch.backends.cpu.get_cpu_capability()
+        kernels += f", oneDNN from {onednn_from():,}" if onednn_from() else ""
         return {
             "torch": str(torch.__version__),
             "kernels": torch.cuda.get_device_name(self.device) if cuda else kernels,

@@ -10,8 +10,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-WORTH_ONEDNN = 500_000  # multiply-adds; for less, its fixed cost per call outweighs the gain
-
 
 @cache
 def _processor() -> dict[str, object]:
@@ -19,10 +17,23 @@ def _processor() -> dict[str, object]:
 
 
 @cache
-def prefers_onednn() -> bool:
-    """Torch multiplies float32 with MKL, which leaves AVX-512 unused on AMD. oneDNN uses it."""
+def onednn_from() -> int | None:
+    """The multiply-adds from which a float32 product goes to oneDNN; None if none does.
+
+    Torch multiplies with MKL, which leaves AVX-512 unused on AMD. oneDNN uses it, but costs more
+    per call. It is twice as fast on Zen 5, the first with VP2INTERSECT, and a tenth on Zen 4.
+    """
     amd = "AMD" in str(_processor().get("cpu_name"))
-    return amd and bool(_processor().get("avx512_f")) and torch.backends.mkldnn.is_available()
+    if not (amd and _processor().get("avx512_f") and torch.backends.mkldnn.is_available()):
+        return None
+    return 500_000 if _processor().get("avx512_vp2intersect") else 20_000_000
+
+
+def _suits_onednn(x: Tensor, multiply_adds: int) -> bool:
+    least = onednn_from()
+    if least is None or torch.compiler.is_exporting():
+        return False
+    return multiply_adds >= least and x.is_cpu and x.dtype == torch.float32
 
 
 def working_type(precision: str, device: torch.device) -> torch.dtype:
@@ -40,8 +51,7 @@ def linear(x: Tensor, w: Tensor, b: Tensor | None = None) -> Tensor:
     """x w^T + b, in the type of x: [rows, inputs], [units, inputs] -> [rows, units]."""
     if w.dtype != x.dtype:
         w, b = w.to(x.dtype), None if b is None else b.to(x.dtype)
-    onednn = prefers_onednn() and x.is_cpu and x.dtype == torch.float32
-    if onednn and not torch.compiler.is_exporting() and x.shape[0] * w.numel() >= WORTH_ONEDNN:
+    if _suits_onednn(x, x.shape[0] * w.numel()):
         # The operator that torch.compile emits. Unlike to_mkldnn, it copies neither side.
         return torch.ops.mkldnn._linear_pointwise(x, w, b, "none", [], "")
     return torch.nn.functional.linear(x, w, b)
@@ -54,9 +64,12 @@ def input_gradient(gradient: Tensor, w: Tensor) -> Tensor:
 
 def parameter_gradients(gradient: Tensor, x: Tensor) -> list[Tensor]:
     """For w, gradient^T x: [units, inputs]. For b, the sum over rows: [units]."""
-    # oneDNN copies its first operand to transpose it, so that should be the narrower one.
-    narrow_x = 2 * x.shape[1] <= gradient.shape[1]
-    dw = linear(x.T, gradient.T).T.contiguous() if narrow_x else linear(gradient.T, x.T)
+    if not _suits_onednn(x, x.numel() * gradient.shape[1]):
+        dw = gradient.T @ x
+    elif 2 * x.shape[1] <= gradient.shape[1]:  # oneDNN copies its first operand to transpose it
+        dw = linear(x.T, gradient.T).T.contiguous()
+    else:
+        dw = linear(gradient.T, x.T)
     return [dw.float(), gradient.sum(0).float()]
 
 
