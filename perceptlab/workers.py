@@ -12,6 +12,8 @@ from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wai
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any, TypeVar
 
+from threadpoolctl import threadpool_limits
+
 from perceptlab.errors import LabError, explained
 
 Item = TypeVar("Item")
@@ -89,6 +91,7 @@ def _start(job: Callable[[int], Any]) -> None:
     _job = job
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C, and ends its workers
     exit_with_parent()
+    threadpool_limits(1)  # a fork has none of its parent's threads, and OpenMP would wait for them
 
 
 def _work(index: int) -> Any:

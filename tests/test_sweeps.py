@@ -189,3 +189,10 @@ def test_an_unreachable_scheduler_and_a_version_mismatch_are_explained(lab, clus
     address, start_worker = cluster
     start_worker(PYTHONPATH=str(tmp_path / "older"))
     assert "other versions (here → there): perceptlab code" in lab.cli(*sweep, address, fails=True)
+
+
+def test_workers_do_not_wait_for_threads_that_their_parent_started(lab):
+    """Torch copies a layer this wide on several threads, unless it is told otherwise."""
+    sweep = "sweep", "net", "--set", "hidden=[400,400]", "--set", "epochs=1", "--seeds", "0,1"
+    lab.env["PERCEPTLAB_WORKERS"] = "2"
+    assert "best" in lab.cli(*sweep)

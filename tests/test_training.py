@@ -18,6 +18,7 @@ from perceptlab.training.augmentation import augment
 from perceptlab.training.batches import as_floats
 from perceptlab.training.descent import schedule
 from perceptlab.training.run import train_seeds
+from perceptlab.workers import side_by_side
 
 ACTIVATIONS = {
     "relu": nn.ReLU,
@@ -297,3 +298,10 @@ def test_resizing_equals_pillows(side):
     )
     np.testing.assert_allclose(t.splits["test"].x[0, 0], np.asarray(expected), atol=1e-6)
     assert t.build(0).first_layer()[0].shape[1] == side**2
+
+
+def test_a_forked_worker_can_use_a_library_whose_threads_were_running(monkeypatch):
+    monkeypatch.setenv("PERCEPTLAB_WORKERS", "2")
+    torch.set_num_threads(2)
+    ones = torch.ones(1 << 20) + 0
+    assert side_by_side(lambda n: float((ones * n).sum()), [1, 2]) == [1 << 20, 2 << 20]

@@ -50,12 +50,12 @@ class Outcome(NamedTuple):
 
 @cache
 def _thread_pools() -> Any:
-    return ThreadpoolController()  # which searches the loaded libraries, slowly
+    return ThreadpoolController().select(user_api="blas")  # a slow search of the loaded libraries
 
 
 def one_thread() -> Any:
     """Keep NumPy's BLAS to one thread: its sums, and so the results, can depend on the count."""
-    return _thread_pools().limit(limits=1, user_api="blas")
+    return _thread_pools().limit(limits=1)
 
 
 class Trainer:
