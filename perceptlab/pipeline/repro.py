@@ -17,15 +17,14 @@ from perceptlab.git import Git
 from perceptlab.layout import Lab
 from perceptlab.pipeline.params import Params, check_outline, require_run
 from perceptlab.pipeline.planning import write_plan
-from perceptlab.pipeline.repairs import repair
 
 
-def dvc(lab: Lab, *arguments: str, **streams: Any) -> tuple[int, str]:
-    """Run DVC so that its stages get this Python and a POSIX shell. Gives its status and output."""
+def run_stages(lab: Lab, *arguments: str, **streams: Any) -> bool:
+    """Run DVC so that its stages get this Python and a POSIX shell. True if none failed."""
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
     environment = {**os.environ, "PATH": path, "SHELL": "/bin/sh"}
-    command = [sys.executable, "-m", "dvc", *arguments]
-    with subprocess.Popen(command, cwd=lab.root, env=environment, text=True, **streams) as process:
+    command = [sys.executable, "-m", "perceptlab.pipeline.engine", *arguments]
+    with subprocess.Popen(command, cwd=lab.root, env=environment, **streams) as process:
 
         def stop(*_: object) -> None:
             process.terminate()  # with --keep-going, it would take Ctrl-C for one failed stage
@@ -33,10 +32,9 @@ def dvc(lab: Lab, *arguments: str, **streams: Any) -> tuple[int, str]:
 
         usual = signal.signal(signal.SIGINT, stop)
         try:
-            output = process.communicate()[0]
+            return process.wait() == 0
         finally:
             signal.signal(signal.SIGINT, usual)
-    return process.returncode, output or ""
 
 
 @contextmanager
@@ -74,22 +72,11 @@ def reproduce(lab: Lab, runs: Sequence[str] = (), force: bool = False) -> None:
                 run for run in runs or params["runs"] if not _needs(params, run) & set(broken)
             ]
             targets = [f"{'evaluate' if 'figures' in broken else 'plot'}@{run}" for run in working]
-        flags = ["--keep-going", *["--force"] * force]
-        due = (targets or not broken) and (_anything_to_do(lab) or force)
         failures = list(broken.values())
-        if due and dvc(lab, "repro", *flags, *targets)[0]:
+        if (targets or not broken) and not run_stages(lab, *["--force"] * force, *targets):
             failures.append("A stage failed: see its error above. `make` tries it again.")
         if failures:
             raise LabError("\n".join(failures))
-
-
-def _anything_to_do(lab: Lab) -> bool:
-    """`dvc status` finds that there is nothing to do much sooner than `dvc repro`."""
-    failed, said = dvc(lab, "status", "--json", stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-    if said.strip() == "{}":
-        return False
-    repair(lab, lock_is_damaged=bool(failed) and lab.lock.name in said)
-    return True
 
 
 def _needs(params: Params, run: str) -> set[str]:

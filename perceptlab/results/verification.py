@@ -14,7 +14,7 @@ from typing import NamedTuple
 from perceptlab.git import Git
 from perceptlab.layout import Lab
 from perceptlab.pipeline.params import require_run
-from perceptlab.pipeline.repro import dvc, ensure_repository
+from perceptlab.pipeline.repro import ensure_repository, run_stages
 from perceptlab.results import wording
 from perceptlab.results.comparison import Comparison, Side, judge
 from perceptlab.results.revisions import Result, Revision, Workspace, some
@@ -48,7 +48,7 @@ def verify(lab: Lab, revision: Revision, runs: Sequence[str] = ()) -> list[Findi
                 shutil.rmtree(copy.results(run), ignore_errors=True)
             # The folder has no DVC cache to draw on; --force overrides the copied dvc.lock.
             targets = [f"evaluate@{run}" for run in sound]
-            dvc(copy, "repro", "-q", "--force", "--keep-going", *targets, stdout=sys.stderr)
+            run_stages(copy, "--quiet", "--force", *targets, stdout=sys.stderr)
             again = Workspace(copy)
             pairs = [(Side(revision, recorded[r]), Side(again, again.result(r))) for r in sound]
             for (old, new), comparison in zip(pairs, judge(pairs), strict=True):
