@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 from labs import SMALL, Workbench, stages_run
+from ruamel.yaml import YAML
 from sklearn import metrics
 
 from perceptlab.archive import Archive
@@ -148,3 +149,12 @@ def test_only_training_imports_torch_and_commands_import_only_what_they_use(lab)
         assert heavy & {line.split("|")[-1].strip() for line in log.splitlines()} <= allowed, (
             command
         )
+
+
+def test_make_writes_the_lock_that_dvc_would(lab):
+    with lab.params() as params:
+        params["runs"] = {f"line{at}": params["runs"]["line"] for at in range(2)}
+    lab.make()
+    by_make = YAML().load(lab.lab.lock)["stages"]
+    lab.run("dvc", "repro", "--force")
+    assert YAML().load(lab.lab.lock)["stages"] == by_make

@@ -9,6 +9,7 @@ from perceptlab.layout import Lab
 
 
 def repair(lab: Lab, lock_is_damaged: bool) -> None:
+    lab.build.mkdir(exist_ok=True)
     for output in (Lab().dataset("*"), Lab().model("*"), Lab().record("*")):
         for partial in lab.root.glob(str(output.with_name(".*.partial"))):
             partial.unlink()
