@@ -68,5 +68,5 @@ lint: $(READY) ## ruff and mypy
 bench: $(READY) ## time perceptlab beside its peers; ONLY="recipe fast" picks parts
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(PY) -m benchmarks $(ONLY)
 
-record: $(READY) ## train the most accurate MLP, outside the pipeline (about 7 minutes)
+record: $(READY) ## train the most accurate MLP, outside the pipeline (about 15 minutes)
 	$(PY) -m benchmarks.record

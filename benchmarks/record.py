@@ -29,21 +29,21 @@ RECORD = {
     "augmented": 0.8,
     "flip": 0.5,
     "erase": 12,
-    "clean_epochs": 12,
+    "clean_epochs": 10,
     "batch_size": 500,
-    "epochs": 230,
+    "epochs": 160,
     "precision": "mixed",
 }
 
 
 def main() -> None:
-    print("Training three seeds, which takes several minutes.", flush=True)
+    print("Training three seeds, which takes about a quarter of an hour on two cores.", flush=True)
     with scratch_lab(datasets=FASHION, runs={"record": RECORD}) as lab:
         minutes = timed(perceptlab("repro"), lab).seconds / 60
         result = Workspace(Lab(lab)).result("record")
     seeds = ", ".join(f"{accuracy:.2%}" for accuracy in result.record["splits"]["test"]["accuracy"])
-    row = [test_accuracy(result), seeds, f"{minutes:.1f} min"]
-    show("The record", ["test accuracy", "by seed", "whole command"], [row])
+    row = [test_accuracy(result), seeds, f"{minutes:.1f} min", f"{minutes / 3:.1f} min"]
+    show("The record", ["test accuracy", "by seed", "whole command", "per seed"], [row])
 
 
 if __name__ == "__main__":
