@@ -36,6 +36,7 @@ SMALL = {
         },
     },
 }
+PIP_OFFLINE = ["-m", "pip", "install", "--no-index", "--no-deps", "--no-build-isolation"]
 IDENTITY = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
 
 

@@ -6,7 +6,7 @@ import sys
 import zipfile
 
 import pytest
-from labs import ROOT, SMALL, Workbench, stages_run
+from labs import PIP_OFFLINE, ROOT, SMALL, Workbench, stages_run
 
 
 @pytest.fixture
@@ -25,16 +25,7 @@ def install(source, target, what):
     source.run(sys.executable, "-m", "venv", "--without-pip", target)
     (packages,) = target.glob("lib/*/site-packages")
     (packages / "borrowed.pth").write_text(site.getsitepackages()[0])
-    pip = [
-        target / "bin/python",
-        "-m",
-        "pip",
-        "install",
-        "--no-index",
-        "--no-deps",
-        "--no-build-isolation",
-    ]
-    source.run(*pip, "--ignore-installed", what)
+    source.run(target / "bin/python", *PIP_OFFLINE, "--ignore-installed", what)
     return packages
 
 

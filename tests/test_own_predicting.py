@@ -78,6 +78,7 @@ def test_predict_matches_columns_by_name_and_copes_with_the_unseen(shop, tmp_pat
     said = shop.cli("predict", "customers", tmp_path / "new.csv")
     assert "seed 0" in said
     assert "plan: 1 rows have a category that training never saw" in said
+    assert "filled gaps in" in said
     (tmp_path / "few.csv").write_text("plan,spend\nbasic,3\n")
     assert "joined, visits, active" in shop.cli(
         "predict", "customers", tmp_path / "few.csv", fails=True

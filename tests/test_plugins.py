@@ -3,7 +3,7 @@
 import sys
 
 import pytest
-from labs import ROOT, stages_run
+from labs import PIP_OFFLINE, ROOT, stages_run
 
 from perceptlab import registry
 from perceptlab.contract import check_plugin
@@ -147,16 +147,7 @@ def test_an_installed_package_registers_through_an_entry_point(lab, tmp_path):
         "../package/soft_sign/plugin.py",
         '"""z / (1 + |z|)."""\ndef forward(z, options):\n    return z / (1 + z.abs())\n',
     )
-    pip = [
-        sys.executable,
-        "-m",
-        "pip",
-        "install",
-        "--no-index",
-        "--no-deps",
-        "--no-build-isolation",
-    ]
-    lab.run(*pip, "--target", tmp_path / "site", tmp_path / "package")
+    lab.run(sys.executable, *PIP_OFFLINE, "--target", tmp_path / "site", tmp_path / "package")
     lab.env["PYTHONPATH"] = str(tmp_path / "site")
     assert "softsign (soft-sign): z / (1 + |z|)." in lab.cli("plugins")
     lab.set("net", activation="softsign")

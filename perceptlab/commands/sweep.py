@@ -53,6 +53,7 @@ def command(
     reused = f" {sweep.reused} trainings were done before." * bool(sweep.reused)
     click.echo(
         f"\nRanked by {metric} on {sum(sweep.support):,} validation examples.{reused}\n"
+        "Standings allow for judging many settings at once; each interval stands alone.\n"
         f"The plot and the JSON are in {lab.sweep(run)}.",
         err=True,
     )

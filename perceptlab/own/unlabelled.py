@@ -88,6 +88,10 @@ def _table(
     with open_table(path, [column["name"] for column in columns], options) as table:
         table.assume(about.get("habits", {}))
         x, notes = encode_columns(table, columns)
+        if len(gaps := np.flatnonzero(np.isnan(x).any(1))) and "columns" in about:
+            notes.append(
+                f"filled gaps in {len(gaps):,} rows, the first being data row {gaps[0] + 1}"
+            )
         return Unlabelled(x, {name: table.text(name) for name in keep}, notes)
 
 
