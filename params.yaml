@@ -154,7 +154,7 @@ runs:
     validation: 0.0
     device: cpu
 
-  # Beyond the lessons: 90% in under a second a seed. These were chosen on validation data.
+  # Beyond the lessons: 90% in a second or two a seed. These were chosen on validation data.
   mlp_fast:
     dataset: fashion
     model: mlp_scratch
