@@ -1,4 +1,4 @@
-"""Training speed on Fashion-MNIST: the lessons' recipes, time to 90%, and shapes not tuned on."""
+"""Training speed on Fashion-MNIST: the lessons' recipes, time to 90%, and other shapes."""
 
 from pathlib import Path
 
