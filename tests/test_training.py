@@ -305,3 +305,19 @@ def test_a_forked_worker_can_use_a_library_whose_threads_were_running(monkeypatc
     torch.set_num_threads(2)
     ones = torch.ones(1 << 20) + 0
     assert side_by_side(lambda n: float((ones * n).sum()), [1, 2]) == [1 << 20, 2 << 20]
+
+
+@pytest.mark.parametrize(("inputs", "units"), [(784, 256), (128, 1024), (5, 3)])
+def test_the_kernels_give_torchs_products_at_sizes_for_each_path(inputs, units):
+    rng = torch.Generator().manual_seed(0)
+    shapes = (256, inputs), (units, inputs), (256, units)
+    x, w, gradient = (torch.randn(shape, generator=rng) for shape in shapes)
+    for found, expected in (
+        (kernels.linear(x, w), x @ w.T),
+        (kernels.input_gradient(gradient, w), gradient @ w),
+        (kernels.parameter_gradients(gradient, x)[0], gradient.T @ x),
+    ):
+        torch.testing.assert_close(found, expected, rtol=1e-4, atol=1e-3)
+    # Under autocast, an activation may hand float32 to a layer whose gradient is bfloat16.
+    mixed = kernels.parameter_gradients(gradient.bfloat16(), x)[0]
+    assert (mixed - gradient.T @ x).norm() < 0.01 * mixed.norm()

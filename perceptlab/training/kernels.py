@@ -64,12 +64,9 @@ def input_gradient(gradient: Tensor, w: Tensor) -> Tensor:
 
 def parameter_gradients(gradient: Tensor, x: Tensor) -> list[Tensor]:
     """For w, gradient^T x: [units, inputs]. For b, the sum over rows: [units]."""
-    if not _suits_onednn(x, x.numel() * gradient.shape[1]):
-        dw = gradient.T @ x
-    elif 2 * x.shape[1] <= gradient.shape[1]:  # oneDNN copies its first operand to transpose it
-        dw = linear(x.T, gradient.T).T.contiguous()
-    else:
-        dw = linear(gradient.T, x.T)
+    # oneDNN copies its first operand to transpose it, so that should be the narrower one.
+    swap = 2 * x.shape[1] <= gradient.shape[1] and _suits_onednn(x, x.numel() * gradient.shape[1])
+    dw = linear(x.T, gradient.T).T.contiguous() if swap else linear(gradient.T, x.T)
     return [dw.float(), gradient.sum(0).float()]
 
 
