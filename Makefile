@@ -2,7 +2,10 @@
 
 # local.mk is out of git. Put `VENV = PATH` in it to use an environment that you manage yourself.
 -include local.mk
-PYTHON ?= python3
+# The pinned versions have wheels for Python 3.11 to 3.14. The first such Python on PATH is used.
+FITS := import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))
+PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$p -c '$(FITS)' 2>/dev/null && echo $$p && exit; done; echo python3)
 ifeq ($(VENV),)
 VENV := $(CURDIR)/.venv
 READY := .venv/ready
@@ -49,7 +52,7 @@ help: ## show this list
 
 # The mark comes last, so an interrupted set-up starts again.
 .venv/ready: requirements.txt $(wildcard pyproject.toml)
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	@$(PYTHON) -c '$(FITS)' || { echo "Python 3.11 to 3.14 is needed. Install one, or name it: make PYTHON=/path/to/python3.13" >&2; exit 1; }
 	@.venv/bin/python -m pip --version >/dev/null 2>&1 || $(PYTHON) -m venv --clear .venv
 	.venv/bin/python -m pip install $(addprefix --extra-index-url ,$(TORCH_INDEX)) -r requirements.txt
 	@touch $@

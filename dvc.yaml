@@ -12,13 +12,15 @@ stages:
     params:
       - params.yaml:
     outs:
-      - build/specs: {cache: false, persist: true}
+      - build/checked: {cache: false}
+      - build/specs/installed: {cache: false, persist: true}
 
   generate:
     foreach: ${datasets}
     do:
       cmd: python -m stages.generate ${key}
       deps:
+        - build/checked
         - build/specs/data/${key}
       params:
         - datasets.${key}
@@ -30,12 +32,13 @@ stages:
     do:
       cmd: python -m stages.read ${key}
       deps:
+        - build/checked
         - build/specs/data/${key}
         - ${item.path}
       params:
         - files.${key}
       outs:
-        - data/prepared/${key}.npz
+        - data/prepared/${key}.npz: {cache: false}    # your rows reach no cache and no remote
 
   train:
     foreach: ${runs}
@@ -48,7 +51,7 @@ stages:
         - runs.${key}
       outs:
         - models/${key}/model.npz
-        - models/${key}/outcomes.npz
+        - models/${key}/outcomes.npz: {push: false}
 
   evaluate:
     foreach: ${runs}
@@ -76,4 +79,4 @@ stages:
         - models/${key}/outcomes.npz
         - results/${key}/record.json
       outs:
-        - figures/${key}
+        - figures/${key}: {cache: false, persist: true}    # files of your own there are kept

@@ -10,12 +10,10 @@ import numpy as np
 from perceptlab.archive import Archive
 from perceptlab.layout import Lab
 from perceptlab.pipeline.planning import Planner
-from perceptlab.startup import collect_rarely
 from perceptlab.training import run as stage
 
 
 def main(name: str) -> None:
-    collect_rarely()
     lab, seconds = Lab(), []
     planner = Planner(lab)
     spec = planner.run(name, planner.params["runs"][name])

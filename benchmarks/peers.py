@@ -188,7 +188,7 @@ def main(peer: str, name: str) -> None:
     train: Train = globals()[peer](read_dataset(Lab().dataset(run["dataset"])), run)
     with threadpool_limits(1 if PER_CORE else None):
         start = time.perf_counter()
-        accuracies = side_by_side(train, seeds, fork=PER_CORE)
+        accuracies = side_by_side(train, seeds, apart=PER_CORE)
         seconds = time.perf_counter() - start
     print(json.dumps({"seeds": len(seeds), "training": seconds, "accuracy": np.mean(accuracies)}))
 

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from perceptlab.errors import explained
-from perceptlab.startup import collect_rarely
+from perceptlab.startup import start
 
 COMMANDS = (
     *("repro", "check", "compare", "history", "verify", "report"),
@@ -26,7 +26,7 @@ class Commands(click.Group):
         return importlib.import_module(f"perceptlab.commands.{cmd_name}").command
 
     def invoke(self, ctx: click.Context) -> Any:
-        collect_rarely()
+        start()
         with explained():
             return super().invoke(ctx)
 

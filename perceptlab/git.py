@@ -1,10 +1,7 @@
 """Asks git about the lab and its history. Nothing here changes the working tree."""
 
-import os
-import re
 import shutil
 import subprocess
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import IO, cast
@@ -42,19 +39,13 @@ class Git:
     def is_shallow(self) -> bool:
         return self.ask("rev-parse", "--is-shallow-repository") == "true"
 
-    def exclude(self, paths: Iterable[str]) -> None:
-        """Keep files out of `git add -A` and of DVC's experiments, unless git tracks them."""
-        for given in paths:
-            path = os.path.relpath(self.root / given, self.root)
-            # Status 1 means not ignored; a path outside the repository is an error instead.
-            if self.ask("check-ignore", "-q", f"./{path}") is not None or self.complaint:
-                continue
-            if not self.ask("ls-files", f":(literal){path}"):
-                name = os.path.normpath(self.run("rev-parse", "--show-prefix") + path)
-                rules = self.root / self.run("rev-parse", "--git-path", "info/exclude")
-                rules.parent.mkdir(exist_ok=True)
-                with rules.open("a", encoding="utf-8") as file:
-                    file.write("\n/" + re.sub(r"([][*?\\ ])", r"\\\1", name) + "\n")
+    def ensure_repository(self) -> None:
+        """DVC refuses to run without git, which a zip download lacks. One above will do."""
+        if (self.root / ".git").exists():
+            return
+        inside = self.ask("rev-parse", "--is-inside-work-tree") == "true"
+        if not inside or self.ask("check-ignore", "-q", "params.yaml") is not None:
+            self.run("init", "-q")
 
     def commit(self, revision: str) -> Commit:
         """A commit, branch, tag or DVC experiment, by name."""

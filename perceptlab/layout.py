@@ -44,6 +44,16 @@ class Lab:
     def specs(self) -> Path:
         return self.build / "specs"
 
+    @property
+    def checked(self) -> Path:
+        """Stands for the specs in dvc.lock, with a hash that is the same on every branch."""
+        return self.build / "checked"
+
+    @property
+    def installed(self) -> Path:
+        """Links to the code that lies outside the folders that dvc.yaml names."""
+        return self.specs / "installed"
+
     def spec(self, stage: str, name: str = "") -> Path:
         return self.specs / stage / name / "spec.json"
 
@@ -76,6 +86,10 @@ class Lab:
     @property
     def dvc_cache(self) -> Path:
         return self.root / ".dvc" / "cache" / "files" / "md5"
+
+    @property
+    def dvc_runs(self) -> Path:
+        return self.root / ".dvc" / "cache" / "runs"
 
     @property
     def report(self) -> Path:

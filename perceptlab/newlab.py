@@ -48,8 +48,7 @@ def start_lab(folder: Path, empty: bool) -> None:
     git = Git(Lab(folder))
     for name, text in files.items():
         write(folder / name, text)
-    if not (folder / ".git").exists():
-        git.run("init", "-q")
+    git.ensure_repository()
 
 
 def _requirements() -> str:

@@ -1,4 +1,10 @@
-"""Runs jobs side by side, a process per core. Forked workers share the data and the imports."""
+"""Runs jobs side by side, a process per core.
+
+A forked worker starts at once, with the data and the imports. But a fork leaves threads behind,
+and whatever waits for them hangs or fails: autograd's on a machine with a GPU, CUDA's, OpenMP's,
+a notebook's. So a process forks only on Linux, and only while it is seen to have no such thread.
+Otherwise, and always on macOS, joblib starts fresh interpreters and maps the data into them.
+"""
 
 import multiprocessing
 import os
@@ -10,16 +16,16 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
+from pathlib import Path
 from typing import Any, TypeVar
 
-from threadpoolctl import threadpool_limits
-
-from perceptlab.errors import LabError, explained
+from perceptlab.errors import PLUGIN_FILES, LabError, explained
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+WATCHER = "exit_with_parent"
 
-_job: Callable[[Any], Any]  # set in each worker; a fork inherits it, so it need not be pickled
+_job: Callable[[int], Any]  # set in each forked worker, which inherits it without pickling
 
 
 def cores() -> int:
@@ -39,46 +45,70 @@ def exit_with_parent() -> None:
             time.sleep(0.2)
         os._exit(1)
 
-    threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=watch, name=WATCHER, daemon=True).start()
+
+
+def can_fork() -> bool:
+    harmless = 1 + sum(thread.name == WATCHER for thread in threading.enumerate())
+    for _ in range(5 if sys.platform == "linux" else 0):
+        if len(list(Path("/proc/self/task").iterdir())) <= harmless:
+            return True
+        time.sleep(0.005)  # a thread that was just joined is listed for a moment longer
+    return False
 
 
 def side_by_side(
-    job: Callable[[Item], Result], items: Sequence[Item], *, fork: bool = True
+    job: Callable[[Item], Result], items: Sequence[Item], *, apart: bool = True, brief: bool = False
 ) -> list[Result]:
     """`[job(item) for item in items]`, on all cores."""
-    results = dict(as_finished(job, items, fork=fork))
+    results = dict(as_finished(job, items, apart=apart, brief=brief))
     return [results[index] for index in range(len(items))]
 
 
 def as_finished(
-    job: Callable[[Item], Result], items: Sequence[Item], *, fork: bool = True
+    job: Callable[[Item], Result], items: Sequence[Item], *, apart: bool = True, brief: bool = False
 ) -> Iterator[tuple[int, Result]]:
-    """Each item's position and result, as soon as it is ready."""
-    width = min(cores(), len(items))
-    if width <= 1 or not fork:
-        yield from enumerate(map(job, items))
-        return
-    # Five seeds on two cores would leave a core idle for the last one. Starting the last three
-    # together lets the system share both cores among them.
-    last_wave = width + len(items) % width
-    others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(
-        last_wave, multiprocessing.get_context("fork"), _start, (lambda index: job(items[index]),)
-    )
-    waiting = deque(range(len(items)))
-    running: dict[Future[Result], int] = {}
+    """Each item's position and result, as soon as it is ready.
+
+    Jobs stay in this process unless they may run `apart`. So do `brief` ones where there is no
+    forking, since a fresh interpreter takes seconds to import torch.
+    """
+
+    def numbered(index: int) -> tuple[int, Result]:
+        with explained():
+            return index, job(items[index])
+
+    width = min(cores(), len(items)) if apart else 1
     try:
-        while waiting or running:
-            while waiting and (len(running) < width or len(running) + len(waiting) <= last_wave):
-                index = waiting.popleft()
-                running[pool.submit(_work, index)] = index
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                yield running.pop(future), future.result()
+        if width > 1 and can_fork():
+            yield from _forked(numbered, len(items), width)
+        elif width > 1 and not brief:
+            yield from _spawned(numbered, len(items), width)
+        else:
+            yield from enumerate(map(job, items))
     except BrokenProcessPool:
         raise LabError(
             "A worker process died, perhaps for lack of memory. "
             "Try again; PERCEPTLAB_WORKERS=1 uses the least."
         ) from None
+
+
+def _forked(job: Callable[[int], Result], count: int, width: int) -> Iterator[Result]:
+    global _job
+    _job = job
+    # Five seeds on two cores would leave a core idle for the last one. Starting the last three
+    # together lets the system share both cores among them.
+    last_wave = width + count % width
+    others = set(multiprocessing.active_children())
+    pool = ProcessPoolExecutor(last_wave, multiprocessing.get_context("fork"), _start)
+    waiting, running = deque(range(count)), set[Future[Result]]()
+    try:
+        while waiting or running:
+            while waiting and (len(running) < width or len(running) + len(waiting) <= last_wave):
+                running.add(pool.submit(_work, waiting.popleft()))
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                running.remove(future)
+                yield future.result()
     finally:
         if running:
             for worker in set(multiprocessing.active_children()) - others:
@@ -86,14 +116,23 @@ def as_finished(
         pool.shutdown(cancel_futures=True)
 
 
-def _start(job: Callable[[int], Any]) -> None:
-    global _job
-    _job = job
+def _spawned(job: Callable[[int], Result], count: int, width: int) -> Iterator[Result]:
+    from joblib import Parallel, delayed
+
+    plugins = list(sys.path), sorted(PLUGIN_FILES)  # with other plugins, joblib starts anew
+    start: Any = {"initializer": _start, "initargs": plugins}
+    pool = Parallel(width, return_as="generator_unordered", mmap_mode="c", batch_size=1, **start)
+    yield from pool(delayed(job)(index) for index in range(count))
+
+
+def _start(path: Sequence[str] = (), plugin_files: Sequence[str] = ()) -> None:
+    sys.path[:0] = path
+    PLUGIN_FILES.update(plugin_files)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C, and ends its workers
     exit_with_parent()
-    threadpool_limits(1)  # a fork has none of its parent's threads, and OpenMP would wait for them
+    # Workers are for the CPU. If it saw a GPU, torch's Adam would claim memory there in each.
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""
 
 
 def _work(index: int) -> Any:
-    with explained():
-        return _job(index)
+    return _job(index)

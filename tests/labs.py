@@ -146,6 +146,11 @@ class Workbench:
     def touch_code(self, name):
         self.write(name, (self.root / name).read_text("utf-8") + "\n# edited\n")
 
+    def hook(self, code):
+        """Have every Python process of this lab run some code first."""
+        self.write("../hook/sitecustomize.py", code)
+        self.env["PYTHONPATH"] = str(self.root.parent / "hook")
+
     def metrics(self, run):
         return json.loads((self.lab.results(run) / "metrics.json").read_text())
 

@@ -41,11 +41,6 @@ def fresh(tmp_path):
     return Workbench.new(tmp_path / "lab", ONE_RUN)
 
 
-def sabotage(lab, code):
-    lab.write("../hook/sitecustomize.py", code)
-    lab.env["PYTHONPATH"] = str(lab.root.parent / "hook")
-
-
 def recovers(lab, calm):
     lab.env.pop("PYTHONPATH", None)
     lab.make()
@@ -96,7 +91,7 @@ def kill_everything(make, family):
 @pytest.mark.parametrize("strike", [ctrl_c, kill_everything])
 @pytest.mark.parametrize("file", FILES)
 def test_an_interrupted_stage(file, strike, fresh, calm):
-    sabotage(fresh, HOOK.format(file=file, fault=HANG))
+    fresh.hook(HOOK.format(file=file, fault=HANG))
     interrupt(fresh, strike)
     recovers(fresh, calm)
 
@@ -117,7 +112,7 @@ if os.environ.get("DVC_STAGE") == "train@line":
 @pytest.mark.parametrize("strike", [ctrl_c, kill_the_stage])
 def test_no_worker_outlives_its_stage(strike, fresh, calm):
     fresh.env["PERCEPTLAB_WORKERS"] = "2"
-    sabotage(fresh, IN_WORKER.format(fault=HANG))
+    fresh.hook(IN_WORKER.format(fault=HANG))
     with fresh.params() as params:
         params["runs"]["next"] = params["runs"]["line"]
     output = interrupt(fresh, strike, ["make"])
@@ -130,7 +125,7 @@ def test_no_worker_outlives_its_stage(strike, fresh, calm):
 
 def test_one_seeds_worker_dying(fresh, calm):
     fresh.env["PERCEPTLAB_WORKERS"] = "2"
-    sabotage(fresh, IN_WORKER.format(fault="os.kill(os.getpid(), 9)"))
+    fresh.hook(IN_WORKER.format(fault="os.kill(os.getpid(), 9)"))
     assert "A worker process died" in fresh.make(fails=True)
     recovers(fresh, calm)
 
@@ -139,8 +134,7 @@ def test_one_seeds_worker_dying(fresh, calm):
     ("file", "code"), [("line/model.npz", "ENOSPC"), ("line/curves.csv", "EACCES")]
 )
 def test_a_full_disk_or_an_unwritable_folder(file, code, fresh, calm):
-    sabotage(
-        fresh,
+    fresh.hook(
         HOOK.format(file=file, fault=f"raise OSError(errno.{code}, os.strerror(errno.{code}))"),
     )
     output = fresh.make(fails=True)
@@ -160,7 +154,7 @@ def test_a_full_disk_or_an_unwritable_folder(file, code, fresh, calm):
 def test_an_edit_while_a_stage_runs(file, edit, fresh, calm):
     original = (fresh.root / file).read_text()
     fault = f"text = open({file!r}).read(); open({file!r}, 'w').write({edit})"
-    sabotage(fresh, HOOK.format(file="line/model.npz", fault=fault))
+    fresh.hook(HOOK.format(file="line/model.npz", fault=fault))
     assert "changed since the pipeline started" in fresh.make(fails=True)
     assert "train@line" not in fresh.lab.lock.read_text()
     fresh.write(file, original)

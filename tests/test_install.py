@@ -70,3 +70,21 @@ def test_init_never_overwrites(tmp_path):
 def test_an_empty_lab_says_what_to_do(empty):
     assert "perceptlab add" in empty.make()
     assert "make sweep" in empty.make("help")
+
+
+def test_init_inside_a_repository_joins_it(tmp_path):
+    outer = Workbench(tmp_path)
+    outer.run("git", "init", "-q")
+    lab = Workbench.new(tmp_path / "course/lab", SMALL | {"runs": {"line": SMALL["runs"]["line"]}})
+    lab.make()
+    outer.commit("A lab")
+    assert not (lab.root / ".git").exists()
+    assert "course/lab/results/line/metrics.json" in outer.run("git", "ls-files")
+    assert lab.verdicts() == {"line": "identical"}
+
+
+def test_set_up_refuses_a_python_that_the_pins_have_no_wheels_for(empty):
+    (empty.root / "local.mk").unlink()
+    empty.hook("import sys\nsys.version_info = (3, 15, 0)\n")
+    assert "Python 3.11 to 3.14 is needed" in empty.make("setup", fails=True)
+    assert not (empty.root / ".venv").exists()

@@ -97,7 +97,8 @@ def test_dvc_yaml_and_the_layout_name_the_same_files():
         lab.figures("x"),
     )
     specs = (
-        lab.specs,
+        lab.checked,
+        lab.installed,
         lab.spec("train", "x"),
         lab.spec("data", "x").parent,
         lab.spec("plot"),

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from labs import SMALL, Workbench, stages_run
+from labs import IDENTITY, SMALL, Workbench, stages_run
 from ruamel.yaml import YAML
 from sklearn import metrics
 
@@ -141,7 +141,7 @@ def test_only_training_imports_torch_and_commands_import_only_what_they_use(lab)
         "stages.evaluate net": {"numpy"},
         "stages.plot net": {"numpy", "pydantic", "matplotlib"},
         "perceptlab --help": set(),
-        "perceptlab plugins": {"pydantic"},
+        "perceptlab plugins": {"numpy", "pydantic"},
         "perceptlab check": {"numpy"},
         "perceptlab compare": {"numpy"},
     }.items():
@@ -158,3 +158,50 @@ def test_make_writes_the_lock_that_dvc_would(lab):
     by_make = YAML().load(lab.lab.lock)["stages"]
     lab.run("dvc", "repro", "--force")
     assert YAML().load(lab.lab.lock)["stages"] == by_make
+
+
+def on_two_branches(lab, first, second):
+    for branch, change in (("first", first), ("second", second)):
+        lab.run("git", "checkout", "-q", "-b", branch, "HEAD" if branch == "first" else "HEAD~")
+        change()
+        lab.make()
+        lab.commit(branch)
+    return "git", *IDENTITY, "merge", "--no-edit", "first"
+
+
+def test_branches_that_change_or_add_different_runs_merge_cleanly(lab):
+    def first():
+        lab.set("line", epochs=4)
+        lab.replace("params.yaml", "runs:\n", f"runs:\n  aa: {entry}\n")
+
+    def second():
+        lab.set("net", lr=0.02)
+        lab.write("params.yaml", lab.lab.params.read_text() + f"  zz: {entry}\n")
+
+    entry = "{dataset: moons, model: rosenblatt_primal, epochs: 1}"
+    lab.run(*on_two_branches(lab, first, second))
+    assert "all 4 runs" in lab.make("check")
+    lab.make()
+    assert lab.run("git", "status", "--porcelain") == ""
+
+
+def test_a_conflict_in_the_lock_fails_the_check_and_make_keeps_every_run(lab):
+    def plugin(name):
+        return lambda: lab.cli("plugins", "new", "activation", name)
+
+    before = YAML().load(lab.lab.lock)["stages"]
+    assert "CONFLICT" in lab.run(*on_two_branches(lab, plugin("a"), plugin("b")), fails=True)
+    assert "merge conflict" in lab.make("check", fails=True)
+    assert stages_run(lab.make("RUN=line")) == set()
+    assert YAML().load(lab.lab.lock)["stages"]["train@net"] == before["train@net"]
+    lab.make("check")
+    assert "up to date" in lab.run("dvc", "status")
+
+
+def test_make_says_when_mixed_precision_is_not_to_be_had(lab):
+    lab.hook(
+        "import os\nif os.environ.get('DVC_STAGE') == 'train@net':\n"
+        "    from perceptlab.training import kernels\n    kernels._processor = set\n"
+    )
+    lab.set("net", precision="mixed")
+    assert "net: `precision: mixed` ran in float32" in lab.make()

@@ -3,12 +3,13 @@
 import sys
 
 import pytest
-from labs import PIP_OFFLINE, ROOT, stages_run
+from labs import LESSONS, PIP_OFFLINE, ROOT, stages_run
 
 from perceptlab import registry
 from perceptlab.contract import check_plugin
-from perceptlab.errors import BrokenPlugin
+from perceptlab.errors import BrokenPlugin, LabError
 from perceptlab.layout import Lab
+from perceptlab.pipeline.planning import Planner
 
 BUILT_IN = [
     (kind, p.name)
@@ -154,3 +155,32 @@ def test_an_installed_package_registers_through_an_entry_point(lab, tmp_path):
     lab.make()
     lab.touch_code("../site/soft_sign/plugin.py")
     assert "train@net" in stages_run(lab.run("dvc", "repro"))
+
+
+def test_two_plugins_cannot_share_an_option_in_silence(empty):
+    source = (ROOT / "perceptlab/examples/models.py").read_text()
+    empty.write("plugins/models/mine.py", source.replace("filters", "momentum"))
+    planner, entry = Planner(empty.lab, LESSONS), {"dataset": "fashion", "model": "mine"}
+    assert planner.run("run", entry).options["momentum"] == 16
+    with pytest.raises(LabError, match=r"optimizers\.sgd .* `momentum`.* Rename"):
+        planner.run("run", entry | {"optimizer": "sgd"})
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "SLOPES[0] = 0.5",
+        "SLOPES.insert(0, 0.5)",
+        "alias = SLOPES\nalias[0] += 0.25",
+        "def tune():\n    global SLOPES\n    SLOPES = [0.5]\ntune()",
+        "def first(f):\n    SLOPES.insert(0, f())\n@first\ndef half():\n    return 0.5",
+    ],
+)
+def test_a_default_is_the_one_that_importing_the_plugin_gives(change, empty):
+    source = (ROOT / "perceptlab/examples/activations.py").read_text().replace("0.1", "SLOPES[0]")
+    empty.write(
+        "plugins/activations/mine.py",
+        source.replace("class Options", f"SLOPES = [0.25]\n{change}\nclass Options"),
+    )
+    entry = LESSONS["runs"]["xor_mlp"] | {"activation": "mine"}
+    assert Planner(empty.lab, LESSONS).run("run", entry).options["slope"] == 0.5

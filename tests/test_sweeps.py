@@ -165,10 +165,11 @@ def cluster(tmp_path):
 
 def test_a_cluster_gives_the_local_results_even_if_a_worker_is_killed(lab, slow, cluster, tmp_path):
     address, start_worker = cluster
-    victim, survivor = start_worker(), start_worker()
+    victim = start_worker()  # alone at first, so that it dies with the only copy of the data
     process = lab.start(sys.executable, "-m", "perceptlab", *slow, "--scheduler", address)
     wait_for((tmp_path / f"busy/{victim.pid}").exists)
     victim.kill()
+    survivor = start_worker()
     output = process.communicate(timeout=300)[0]
     assert process.returncode == 0, output
     assert {int(path.name) for path in (tmp_path / "busy").iterdir()} == {victim.pid, survivor.pid}
@@ -189,10 +190,3 @@ def test_an_unreachable_scheduler_and_a_version_mismatch_are_explained(lab, clus
     address, start_worker = cluster
     start_worker(PYTHONPATH=str(tmp_path / "older"))
     assert "other versions (here → there): perceptlab code" in lab.cli(*sweep, address, fails=True)
-
-
-def test_workers_do_not_wait_for_threads_that_their_parent_started(lab):
-    """Torch copies a layer this wide on several threads, unless it is told otherwise."""
-    sweep = "sweep", "net", "--set", "hidden=[400,400]", "--set", "epochs=1", "--seeds", "0,1"
-    lab.env["PERCEPTLAB_WORKERS"] = "2"
-    assert "best" in lab.cli(*sweep)

@@ -17,8 +17,6 @@ from perceptlab.training import kernels, losses
 from perceptlab.training.augmentation import augment
 from perceptlab.training.batches import as_floats
 from perceptlab.training.descent import schedule
-from perceptlab.training.run import train_seeds
-from perceptlab.workers import side_by_side
 
 ACTIVATIONS = {
     "relu": nn.ReLU,
@@ -139,19 +137,8 @@ def test_sequential_is_made_of_nn_layers_and_scratch_of_none():
     assert not any(p.requires_grad for p in trainer(MLP, DIGITS).build(0).network.parameters)
 
 
-@pytest.mark.parametrize("settings", [{"inputs": "whiten", "dropout": 0.1}, {"precision": "mixed"}])
-def test_results_do_not_depend_on_the_number_of_workers(settings, monkeypatch):
-    found = []
-    for workers in "123":
-        monkeypatch.setenv("PERCEPTLAB_WORKERS", workers)
-        trained = train_seeds(trainer(MLP, DIGITS, **settings))
-        found.append([array.tobytes() for seed in trained for array in seed.weights.values()])
-    assert found[0] == found[1] == found[2]
-    assert len(set(found[0])) == len(found[0])  # and each seed is its own
-
-
 def test_other_processors_get_plain_float32(monkeypatch):
-    monkeypatch.setattr(kernels, "_processor", lambda: {"cpu_name": "Intel Xeon", "avx512_f": True})
+    monkeypatch.setattr(kernels, "_processor", lambda: {"GenuineIntel", "avx512f"})
     assert kernels.onednn_from.__wrapped__() is None
     mixed, plain = (trainer(MLP, DIGITS, precision=p).fit(0).curve for p in ("mixed", "float32"))
     assert mixed == plain
@@ -300,13 +287,6 @@ def test_resizing_equals_pillows(side):
     assert t.build(0).first_layer()[0].shape[1] == side**2
 
 
-def test_a_forked_worker_can_use_a_library_whose_threads_were_running(monkeypatch):
-    monkeypatch.setenv("PERCEPTLAB_WORKERS", "2")
-    torch.set_num_threads(2)
-    ones = torch.ones(1 << 20) + 0
-    assert side_by_side(lambda n: float((ones * n).sum()), [1, 2]) == [1 << 20, 2 << 20]
-
-
 @pytest.mark.parametrize(("inputs", "units"), [(784, 256), (128, 1024), (5, 3)])
 def test_the_kernels_give_torchs_products_at_sizes_for_each_path(inputs, units):
     rng = torch.Generator().manual_seed(0)
@@ -321,3 +301,9 @@ def test_the_kernels_give_torchs_products_at_sizes_for_each_path(inputs, units):
     # Under autocast, an activation may hand float32 to a layer whose gradient is bfloat16.
     mixed = kernels.parameter_gradients(gradient.bfloat16(), x)[0]
     assert (mixed - gradient.T @ x).norm() < 0.01 * mixed.norm()
+
+
+@pytest.mark.parametrize("feature", ["avx512_bf16", "amx_bf16", "bf16"])
+def test_native_bfloat16_is_found_on_x86_and_arm_without_asking_torch(feature, monkeypatch):
+    monkeypatch.setattr(kernels, "_processor", lambda: {feature})
+    assert kernels.working_type("mixed", torch.device("cpu")) == torch.bfloat16

@@ -6,9 +6,12 @@ def command() -> None:
     """Check, without training, that the results belong to the params and code."""
     from perceptlab.errors import LabError
     from perceptlab.layout import Lab
+    from perceptlab.pipeline.lockfile import read_lock
     from perceptlab.results.revisions import Workspace
 
     workspace = Workspace(Lab.around())
+    if read_lock(workspace.lab) is None:
+        raise LabError("dvc.lock is damaged, or holds a merge conflict. `make` mends it.")
     results = list(map(workspace.result, workspace.runs()))
     if stale := [
         f"{result.run} is stale: {result.problem}" for result in results if result.problem

@@ -2,12 +2,17 @@ from pathlib import Path
 
 import click
 
+from perceptlab.commands._output import FILE, force_option, write_output
+
+MARK = "perceptlab history"
+
 
 @click.command()
 @click.argument("run", required=False)
 @click.option("-n", "--last", default=20, type=click.IntRange(1), help="How many commits.")
-@click.option("--chart", type=click.Path(dir_okay=False, path_type=Path), help="[history.png]")
-def command(run: str | None, last: int, chart: Path | None) -> None:
+@click.option("--chart", type=FILE, help="[history.png]")
+@force_option
+def command(run: str | None, last: int, chart: Path | None, force: bool) -> None:
     """Show RUN across the last commits, as a table and a chart.
 
     Without RUN, it shows the one whose results changed most recently.
@@ -15,7 +20,6 @@ def command(run: str | None, last: int, chart: Path | None) -> None:
     from perceptlab.git import Git
     from perceptlab.layout import Lab
     from perceptlab.results.history import HEADER, latest_changed_run, run_history
-    from perceptlab.storage import write
     from perceptlab.texttables import plain, terminal_table
 
     lab = Lab.around()
@@ -31,5 +35,5 @@ def command(run: str | None, last: int, chart: Path | None) -> None:
     rows = [(plain(f"{e.commit.id[:7]} {e.commit.subject[:36]}"), e.accuracies) for e in entries]
     figure = seeds_chart(f"{run}, oldest commit first", "test accuracy", rows, [True] * len(rows))
     chart = chart or lab.history_chart
-    write(chart, encode(figure)[1])
+    write_output(chart, encode(figure, MARK)[1], MARK, force)
     click.echo(f"The chart is in {chart}.")

@@ -3,7 +3,10 @@ from typing import Any
 
 import click
 
+from perceptlab.commands._output import FILE, force_option, write_output
 from perceptlab.commands._reading import reading_options
+
+MARK = "perceptlab predict"
 
 
 @click.command()
@@ -18,10 +21,11 @@ from perceptlab.commands._reading import reading_options
 )
 @click.option(
     "--show",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=FILE,
     help="Save a PNG of the images as the model saw them.",
 )
 @click.option("--allow-stale", is_flag=True, help="Use a model even if its run has changed.")
+@force_option
 @reading_options
 def command(
     run: str,
@@ -31,23 +35,28 @@ def command(
     only: str | None,
     show: Path | None,
     allow_stale: bool,
+    force: bool,
     **given: Any,
 ) -> None:
     """Print a CSV with RUN's prediction for each row or image of INPUT."""
     from perceptlab.commands._reading import settings
     from perceptlab.own.unlabelled import read_unlabelled
+    from perceptlab.pipeline.privacy import ignore_here, redirected_output
     from perceptlab.saved import load
-    from perceptlab.storage import csv_text, write
+    from perceptlab.storage import csv_text
     from perceptlab.texttables import plain
 
     model = load(run, seed=seed, allow_stale=allow_stale)
+    ignore_here(model.lab, [source.absolute(), *redirected_output(model.lab)])
     read = read_unlabelled(source, model.about, keep, **settings(given))
     found = model.predict_read(read.take(model.rows_of(only, source)) if only else read)
     if show:
         from perceptlab.drawing.canvas import encode
         from perceptlab.drawing.charts import seen_images
 
-        write(show, encode(seen_images(found.source.x, found.labels))[1])
+        picture = encode(seen_images(found.source.x, found.labels), MARK)[1]
+        write_output(show, picture, MARK, force)
+        ignore_here(model.lab, [show.resolve()])
     used = (
         f"Using {run}, seed {model.seed}, which scored {model.test_accuracy:.2%} on its test set."
     )

@@ -2,23 +2,26 @@ from pathlib import Path
 
 import click
 
+from perceptlab.commands._output import FILE, force_option, write_output
+
 
 @click.command()
 @click.argument("revisions", nargs=-1)
-@click.option(
-    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="[report.html]"
-)
-def command(revisions: tuple[str, ...], output: Path | None) -> None:
+@click.option("-o", "--output", type=FILE, help="[report.html]")
+@force_option
+def command(revisions: tuple[str, ...], output: Path | None, force: bool) -> None:
     """Write one HTML page that works offline. REVISIONS are as for `compare`."""
     from perceptlab.drawing.report import render_report
     from perceptlab.git import Git
     from perceptlab.layout import Lab
+    from perceptlab.pipeline.privacy import ignore_here
     from perceptlab.results.revisions import WORKSPACE, open_revisions, two_or_more
-    from perceptlab.storage import write
 
     lab = Lab.around()
     committed = revisions or Git(lab).ask("rev-parse", "--verify", "HEAD")
     opened = open_revisions(lab, two_or_more(revisions) if committed else [WORKSPACE])
     output = output or lab.report
-    write(output, render_report(lab, opened))
+    write_output(output, render_report(lab, opened).encode(), ": lab report</title>", force)
+    if any(revision.params().get("files") for revision in opened):  # its figures may show rows
+        ignore_here(lab, [output.resolve()])
     click.echo(f"The report is in {output}.")

@@ -9,7 +9,13 @@ def command(runs: tuple[str, ...], force: bool) -> None:
     from perceptlab.layout import Lab
     from perceptlab.pipeline.repro import reproduce
     from perceptlab.results.revisions import Workspace
-    from perceptlab.results.summary import FOOTNOTE, HEADER, data_notes, summary_row
+    from perceptlab.results.summary import (
+        FOOTNOTE,
+        HEADER,
+        data_notes,
+        precision_notes,
+        summary_row,
+    )
     from perceptlab.texttables import plain, terminal_table
 
     lab = Lab.around()
@@ -20,7 +26,7 @@ def command(runs: tuple[str, ...], force: bool) -> None:
         click.echo("There are no runs yet. Try `perceptlab add FILE --target COLUMN`.")
         return
     click.echo("\n" + terminal_table(HEADER, list(map(summary_row, results))) + "\n")
-    for note in data_notes(results):
+    for note in data_notes(results) + precision_notes(results):
         click.echo(plain(note))
     click.echo(FOOTNOTE)
     click.echo("Figures are in figures/RUN/ and metrics in results/RUN/. Try `make report`.")

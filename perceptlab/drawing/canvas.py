@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 COLORS = [
     *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00"),
@@ -62,7 +62,9 @@ def snapshot(figure: Figure) -> Image.Image:
     return Image.fromarray(np.asarray(figure.canvas.buffer_rgba())).convert("RGB")  # type: ignore[attr-defined]
 
 
-def encode(picture: Figure | Image.Image | list[Image.Image]) -> tuple[str, bytes]:
+def encode(
+    picture: Figure | Image.Image | list[Image.Image], maker: str = "perceptlab"
+) -> tuple[str, bytes]:
     """The file ending and content for a figure, an image or an animation."""
     file = io.BytesIO()
     if isinstance(picture, list):
@@ -75,7 +77,9 @@ def encode(picture: Figure | Image.Image | list[Image.Image]) -> tuple[str, byte
     if isinstance(picture, Figure):
         FigureCanvasAgg(picture).draw()
         picture = snapshot(picture)
-    picture.save(file, "png", compress_level=2)
+    about = PngImagePlugin.PngInfo()
+    about.add_text("Software", maker)
+    picture.save(file, "png", compress_level=2, pnginfo=about)
     return ".png", file.getvalue()
 
 

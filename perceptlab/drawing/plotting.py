@@ -2,7 +2,7 @@
 
 from perceptlab import registry
 from perceptlab.drawing.canvas import encode, use_style
-from perceptlab.drawing.view import RunView
+from perceptlab.drawing.view import RunView, drawn_files
 from perceptlab.layout import Lab
 from perceptlab.pipeline.spec import Spec
 from perceptlab.storage import json_text, write
@@ -13,6 +13,8 @@ def plot_run(lab: Lab, name: str, spec: Spec, plugins_from: Lab | None = None) -
     """The names of the files drawn."""
     use_style()
     run = RunView(lab, name)
+    for earlier in drawn_files(lab, name):
+        earlier.unlink()
     plugins = {
         figure: registry.load(plugins_from or lab, module)
         for figure, module in spec.plugins.items()
@@ -28,6 +30,6 @@ def plot_run(lab: Lab, name: str, spec: Spec, plugins_from: Lab | None = None) -
                 write(lab.figures(name) / files[-1], content)
         return files
 
-    files = [file for drawn in side_by_side(draw, list(plugins)) for file in drawn]
+    files = [file for drawn in side_by_side(draw, list(plugins), brief=True) for file in drawn]
     write(lab.figure_index(name), json_text({"weights": run.about["weights"], "files": files}))
     return files

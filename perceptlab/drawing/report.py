@@ -13,6 +13,7 @@ import jinja2
 from PIL import Image
 
 from perceptlab.drawing.charts import overlaid_curves
+from perceptlab.drawing.view import drawn_files
 from perceptlab.layout import Lab
 from perceptlab.results import summary, wording
 from perceptlab.results.comparison import judge, pair_revisions
@@ -95,8 +96,9 @@ def _section(lab: Lab, result: Result, shown: set[bytes]) -> dict[str, Any]:
         index.is_file() and json.loads(index.read_bytes())["weights"] == result.record["weights"]
     )
     pictures = {}
-    for path in sorted(folder.glob("*.png")) if drawn else ():
-        if path.stem not in DRAWN_HERE and (content := path.read_bytes()) not in shown:
+    for path in drawn_files(lab, result.run) if drawn else ():
+        wanted = path.suffix == ".png" and path.stem not in DRAWN_HERE
+        if wanted and (content := path.read_bytes()) not in shown:
             pictures[path.stem] = _embedded(content, "png")
             shown.add(content)
     return {

@@ -2,6 +2,7 @@
 
 import json
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -55,3 +56,13 @@ class RunView:
         """A split as the data stage stored it."""
         arrays: dict[str, np.ndarray] = Archive(self.lab.dataset(self.options["dataset"]))[split]
         return Split(**arrays)
+
+
+def drawn_files(lab: Lab, run: str) -> list[Path]:
+    """What the plot stage made in figures/RUN. Anything else there is the user's."""
+    index = lab.figure_index(run)
+    try:
+        names = [*json.loads(index.read_bytes())["files"], index.name]
+    except (OSError, ValueError):
+        return []
+    return [file for file in sorted(index.parent.iterdir()) if file.name in names]

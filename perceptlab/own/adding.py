@@ -14,7 +14,7 @@ from perceptlab.own.intake import build_dataset
 from perceptlab.own.options import FileOptions
 from perceptlab.pipeline.editing import add_entry, editing_params
 from perceptlab.pipeline.params import NAME, RESERVED, check_outline
-from perceptlab.pipeline.repro import ensure_repository
+from perceptlab.pipeline.privacy import data_paths, ignore_in_every_clone
 from perceptlab.pipeline.validation import validate
 
 
@@ -37,8 +37,8 @@ def add_data(
         entry["test"] = _in_lab(lab, Path(entry["test"]).absolute())
     notes = build_dataset(lab, validate(FileOptions, entry, f"files.{name}")).about["notes"]
 
-    ensure_repository(lab)
-    Git(lab).exclude([entry[key] for key in ("path", "test") if key in entry])
+    Git(lab).ensure_repository()
+    ignore_in_every_clone(lab, data_paths({"files": {name: entry}}))
     with editing_params(lab) as editable:
         add_entry(editable, "files", name, entry)
         for run, more in runs.items():

@@ -7,48 +7,62 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
+from perceptlab.drawing.view import drawn_files
+from perceptlab.errors import LabError
 from perceptlab.layout import Lab
-from perceptlab.pipeline.params import check_outline
-from perceptlab.storage import replacing
+from perceptlab.pipeline.lockfile import read_lock, write_lock
+from perceptlab.pipeline.params import Params, check_outline
+
+SECTIONS = {"generate": "datasets", "read": "files"} | dict.fromkeys(
+    ("train", "evaluate", "plot"), "runs"
+)
 
 
 def clean(lab: Lab) -> list[Path]:
     """Delete only the files that dvc.lock lists for stages that are gone; return them."""
-    params, yaml = check_outline(lab.params.read_bytes()), YAML()
-    lock = yaml.load(lab.lock) if lab.lock.is_file() else {"stages": {}}
-    groups = {
-        "generate": "datasets",
-        "read": "files",
-        **dict.fromkeys(("train", "evaluate", "plot"), "runs"),
-    }
-    gone = [
-        stage
-        for stage in lock["stages"]
-        for group, _, name in [stage.partition("@")]
-        if group in groups and name not in params[groups[group]]
-    ]
-    outputs = [out for stage in gone for out in lock["stages"].pop(stage).get("outs", [])]
-    kept = {out["path"] for stage in lock["stages"].values() for out in stage.get("outs", [])}
-    removed = []
+    params, stages = check_outline(lab.params.read_bytes()), read_lock(lab)
+    if stages is None:
+        raise LabError("dvc.lock is damaged, or holds a merge conflict. Run `make` first.")
+    gone = [name for name, stage in stages.items() if _is_gone(stage["cmd"], params)]
+    outputs = [out for name in gone for out in stages.pop(name).get("outs", [])]
+    kept = [out for stage in stages.values() for out in stage.get("outs", [])]
+    removed, in_use = [], {out["path"] for out in kept}
     for output in outputs:
-        if output["path"] not in kept:
+        if output["path"] not in in_use:
             for file in _made_by_stage(lab, output):
                 file.unlink()
                 removed.append(file)
                 with suppress(OSError):  # not empty: the user keeps something of their own there
                     file.parent.rmdir()
     if gone:
-        with replacing(lab.lock) as rewritten:
-            yaml.dump(lock, rewritten)
+        write_lock(lab, stages)
+    for memory in lab.dvc_runs.glob("*/*/*"):  # DVC's notes on every earlier version
+        if _is_gone((stage := YAML(typ="safe").load(memory))["cmd"], params):
+            outputs += stage["outs"]
+            memory.unlink()
+    for md5 in {out["md5"] for out in outputs} - {out["md5"] for out in kept}:
+        _uncache(lab, md5)
     return removed
+
+
+def _is_gone(command: object, params: Params) -> bool:
+    stage, _, name = str(command).removeprefix("python -m stages.").partition(" ")
+    return stage in SECTIONS and name not in params[SECTIONS[stage]]
 
 
 def _made_by_stage(lab: Lab, output: dict[str, str]) -> Iterator[Path]:
     path = lab.root / output["path"]
     if not path.resolve().is_relative_to(lab.root.resolve()):
         return
-    if (index := lab.figure_index(path.name)).parent == path and index.is_file():
-        drawn = json.loads(index.read_bytes())["files"]
-        yield from [file for file in path.iterdir() if file.name in drawn or file == index]
+    if lab.figures(path.name) == path:
+        yield from drawn_files(lab, path.name)
     elif path.is_file():
         yield path
+
+
+def _uncache(lab: Lab, md5: str) -> None:
+    entry = lab.dvc_cache / md5[:2] / md5[2:]
+    if entry.parent.parent == lab.dvc_cache and entry.is_file():
+        for listed in json.loads(entry.read_bytes()) if md5.endswith(".dir") else ():
+            _uncache(lab, listed["md5"])
+        entry.unlink()

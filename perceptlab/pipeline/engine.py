@@ -15,8 +15,9 @@ from dvc.repo import Repo
 
 from perceptlab.errors import explained
 from perceptlab.layout import Lab
+from perceptlab.pipeline.lockfile import sort_lock
 from perceptlab.pipeline.repairs import repair
-from perceptlab.startup import collect_rarely
+from perceptlab.startup import start
 
 WORK_PER_WRITE = 20  # the lock file gets at most a twentieth of the time
 
@@ -36,11 +37,13 @@ class Ledger:
         return ran
 
     def write(self) -> None:
-        start = time.monotonic()
+        began = time.monotonic()
         for stages in self.finished.values():
             stages[0].dvcfile.dump_stages(stages, update_pipeline=False)
+        if self.finished:
+            sort_lock(Lab())
         self.finished.clear()
-        self.due = start + WORK_PER_WRITE * (time.monotonic() - start)
+        self.due = began + WORK_PER_WRITE * (time.monotonic() - began)
 
 
 def _anything_to_do(lab: Lab) -> bool:
@@ -61,7 +64,7 @@ def _anything_to_do(lab: Lab) -> bool:
 @click.option("--force", is_flag=True)
 @click.option("--quiet", is_flag=True)
 def main(targets: tuple[str, ...], force: bool, quiet: bool) -> None:
-    collect_rarely()
+    start()
     ledger, log = Ledger(), logging.getLogger("dvc")
     log.setLevel(logging.WARNING if quiet else logging.INFO)
     with explained():

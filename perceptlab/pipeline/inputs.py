@@ -1,5 +1,7 @@
-"""Fingerprints of the user's data files."""
+"""The user's data files: their fingerprints, and lending them to a copy of the lab."""
 
+import os
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -41,3 +43,12 @@ def input_digest(lab: Lab, name: str) -> str | None:
     with suppress(OSError):
         write(memo, found)
     return found
+
+
+def borrow(lab: Lab, copy: Lab, names: Iterable[str]) -> None:
+    """The user's data is rarely in git, so a copy made through git gets links to it."""
+    for name in names:
+        link = Path(os.path.normpath(copy.root.absolute() / name))
+        if (lab.root / name).exists() and not os.path.lexists(link):
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to((lab.root / name).resolve())

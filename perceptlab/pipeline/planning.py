@@ -10,12 +10,13 @@ from typing import Any
 
 from perceptlab import registry
 from perceptlab.errors import LabError, Unusable, suggest
-from perceptlab.git import Git
-from perceptlab.layout import Lab
+from perceptlab.layout import LIBRARY, Lab
 from perceptlab.options import GradientOptions, RunOptions
+from perceptlab.pipeline.inputs import borrow
 from perceptlab.pipeline.params import Params, check_outline
+from perceptlab.pipeline.privacy import data_paths, ignore_in_every_clone
 from perceptlab.pipeline.spec import Files, Spec
-from perceptlab.pipeline.validation import combined, validate
+from perceptlab.pipeline.validation import clashes, combined, validate
 from perceptlab.sources import follow_imports, source_path
 from perceptlab.storage import json_text, write
 
@@ -79,7 +80,10 @@ class Planner:
                 source = source_path(lab, name)
                 declared = name.split("/")[0] in ("perceptlab", "stages", "plugins")
                 if source and not (declared and source == lab.root / name):
-                    plan.links[lab.specs / "installed" / name] = source
+                    plan.links[lab.installed / name] = source
+        if lab.root.resolve() != LIBRARY.parent:  # all of it, so that no run's choices show here
+            for source in (*LIBRARY.rglob("*.py"), *LIBRARY.rglob("*.sql")):
+                plan.links[lab.installed / source.relative_to(LIBRARY.parent)] = source
         return plan
 
     def dataset(self, name: str) -> Spec:
@@ -109,6 +113,13 @@ class Planner:
                 plugins[role], more = self._plugin(
                     kind, {role: field.default, **entry}, role, where
                 )
+                for other in filter(None, classes) if more else ():
+                    for key in clashes(other, more):
+                        raise Unusable(
+                            f"{where}: {plugins[role]} and another of the run's plugins each have "
+                            f"an option `{key}`, and a run's keys are shared. Rename it in your "
+                            f"plugin, or choose another `{role}`."
+                        )
                 classes.append(more)
         options = validate(combined(*classes), entry, where)
         known = [*self.params["datasets"], *self.params["files"]]
@@ -178,9 +189,14 @@ def _version(package: str) -> str | None:
 def write_plan(lab: Lab) -> Plan:
     """Bring build/specs up to date, touching only the files that change."""
     planner = Planner(lab)
-    plan = planner.plan()
+    origin = Lab(Path(os.environ.get("DVC_ROOT", "")))
+    if lab.root.resolve().is_relative_to((origin.root / ".dvc" / "tmp").resolve()):
+        borrow(origin, lab, data_paths(planner.params))  # for `dvc exp run --temp` and its queue
+    plan, note = planner.plan(), lab.installed / "README"
     for path in lab.specs.rglob("*"):
-        if (path.is_symlink() or not path.is_dir()) and path not in plan.specs:
+        if path.is_symlink() and path.readlink() == _way(path, plan.links.get(path, Path())):
+            del plan.links[path]
+        elif (path.is_symlink() or not path.is_dir()) and path not in plan.specs and path != note:
             path.unlink()
     for path, spec in plan.specs.items():
         text = json_text(asdict(spec))
@@ -188,14 +204,17 @@ def write_plan(lab: Lab) -> Plan:
             write(path, text)
     for link, target in plan.links.items():
         link.parent.mkdir(parents=True, exist_ok=True)
-        link.symlink_to(os.path.relpath(target.resolve(), link.parent.resolve()))
-    Git(lab).exclude(
-        entry[key]
-        for entry in planner.params["files"].values()
-        for key in ("path", "test")
-        if entry.get(key)
-    )
+        link.symlink_to(_way(link, target))
+    for constant in (lab.checked, note):  # DVC warns of anything empty
+        if not constant.is_file():
+            write(constant, "Made by the check stage.\n")
+    ignore_in_every_clone(lab, data_paths(planner.params))
     after = Files(lab)
     if after.params() != planner.params or any(s.changes(after) for s in plan.specs.values()):
         raise LabError("params.yaml or the code changed while being checked. Run `make` again.")
     return plan
+
+
+def _way(link: Path, target: Path) -> Path:
+    """Relative, so that a lab can be moved or copied with the files in it."""
+    return Path(os.path.relpath(target.resolve(), link.parent.resolve()))

@@ -1,11 +1,13 @@
-"""Clears away what a killed run or a bad disk left, so that DVC does not build on it."""
+"""Clears away what DVC must not build on: remains of a killed run, and what it takes as current."""
 
 import hashlib
 from pathlib import Path
 
-import click
-
+from perceptlab.errors import LabError
 from perceptlab.layout import Lab
+from perceptlab.pipeline.inputs import input_digest
+from perceptlab.pipeline.lockfile import mend_lock
+from perceptlab.pipeline.params import Params
 
 
 def repair(lab: Lab, lock_is_damaged: bool) -> None:
@@ -13,10 +15,22 @@ def repair(lab: Lab, lock_is_damaged: bool) -> None:
     for output in (Lab().dataset("*"), Lab().model("*"), Lab().record("*")):
         for partial in lab.root.glob(str(output.with_name(".*.partial"))):
             partial.unlink()
-    if lock_is_damaged and lab.lock.is_file():  # cut short, or left with a merge conflict
-        kept = lab.lock.replace(lab.build / "damaged.lock")
-        click.echo(f"DVC cannot read dvc.lock, so it is made anew. The old is {kept}.", err=True)
+    if lock_is_damaged and lab.lock.is_file():
+        mend_lock(lab)
     _drop_damaged_cache_entries(lab)
+
+
+def drop_outdated_data(lab: Lab, params: Params) -> None:
+    """DVC misses an edit that keeps a file's size and time, and all behind a linked folder."""
+    for name in params["files"]:
+        from perceptlab.archive import Archive  # NumPy, which a lab with no files can do without
+
+        try:
+            inputs = Archive(lab.dataset(name)).about["inputs"]
+        except LabError:
+            continue
+        if any(input_digest(lab, path) not in (was, None) for path, was in inputs.items()):
+            lab.dataset(name).unlink()
 
 
 def _drop_damaged_cache_entries(lab: Lab) -> None:

@@ -17,6 +17,7 @@ from perceptlab.git import Git
 from perceptlab.layout import Lab
 from perceptlab.pipeline.params import Params, check_outline, require_run
 from perceptlab.pipeline.planning import write_plan
+from perceptlab.pipeline.repairs import drop_outdated_data
 
 
 def run_stages(lab: Lab, *arguments: str, **streams: Any) -> bool:
@@ -50,22 +51,18 @@ def taking_turns(lab: Lab) -> Iterator[None]:
         yield
 
 
-def ensure_repository(lab: Lab) -> None:
-    """A zip download has no .git, and DVC refuses to run without one."""
-    if not (lab.root / ".git").exists():
-        git = Git(lab)
-        if not git.ask("ls-files", lab.params.name):  # unless it is part of a larger repository
-            git.run("init", "-q")
-
-
 def reproduce(lab: Lab, runs: Sequence[str] = (), force: bool = False) -> None:
     """Bring all runs, or the named ones, up to date."""
     with taking_turns(lab):
-        ensure_repository(lab)
+        Git(lab).ensure_repository()
         params = check_outline(lab.params.read_bytes())
         for run in runs:
             require_run(params, run)
         broken = write_plan(lab).broken
+        if runs:
+            needed = {"figures", "evaluate"}.union(*(_needs(params, run) for run in runs))
+            broken = {key: reason for key, reason in broken.items() if key in needed}
+        drop_outdated_data(lab, params)
         targets = [f"plot@{run}" for run in runs]
         if broken:  # a broken plugin holds up only what uses it
             working = [

@@ -38,9 +38,10 @@ class Spec:
 
     @classmethod
     def read(cls, path: Path) -> "Spec":
-        if not path.is_file():
-            raise LabError(f"{path} is missing: params.yaml has no such working entry. Run `make`.")
-        return cls(**json.loads(path.read_bytes()))
+        try:
+            return cls(**json.loads(path.read_bytes()))
+        except (FileNotFoundError, ValueError):
+            raise LabError(f"{path} is missing or damaged. Run `make`, which says why.") from None
 
     def changes(self, tree: Tree) -> list[str]:
         """The params and source files that are no longer what this spec was made from."""

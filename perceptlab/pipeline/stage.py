@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from perceptlab.errors import LabError, explained
 from perceptlab.layout import Lab
 from perceptlab.pipeline.spec import Files, Spec
-from perceptlab.startup import collect_rarely
 from perceptlab.workers import exit_with_parent
 
 
@@ -18,7 +17,6 @@ def stage(kind: str, name: str = "") -> Iterator[tuple[Lab, Spec]]:
     the source of results that never saw it.
     """
     lab = Lab()
-    collect_rarely()
     exit_with_parent()
     with explained():
         spec = Spec.read(lab.spec(kind, name))

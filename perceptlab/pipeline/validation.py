@@ -19,6 +19,13 @@ def combined(*classes: Any) -> Any:
     return type("Options", tuple(bases), {}) if len(bases) > 1 else (*bases, PluginOptions)[0]
 
 
+def clashes(first: Any, second: Any) -> list[str]:
+    """Options that two classes each declare, other than through a class that both derive from."""
+    common = [base for base in first.__mro__ if issubclass(second, base)]
+    shared = {name for base in common for name in getattr(base, "model_fields", ())}
+    return sorted(first.model_fields.keys() & second.model_fields.keys() - shared)
+
+
 def validate(options: Any, given: Mapping[str, Any], where: str) -> Any:
     try:
         return options.model_validate(dict(given))

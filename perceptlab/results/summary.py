@@ -40,3 +40,13 @@ def data_notes(results: list[Result]) -> list[str]:
         for note in result.record["notes"]
     )
     return list(dict.fromkeys(notes))
+
+
+def precision_notes(results: list[Result]) -> list[str]:
+    return [
+        f"{result.run}: `precision: mixed` ran in float32, as no native bfloat16 was found."
+        for result in results
+        if not result.problem
+        and result.spec("train").options.get("precision") == "mixed"
+        and result.record["environment"].get("arithmetic") == "float32"
+    ]

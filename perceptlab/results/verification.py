@@ -1,7 +1,6 @@
 """Retrains a revision in a temporary folder, and holds the new results against the recorded."""
 
 import math
-import os
 import shutil
 import subprocess
 import sys
@@ -13,8 +12,9 @@ from typing import NamedTuple
 
 from perceptlab.git import Git
 from perceptlab.layout import Lab
+from perceptlab.pipeline.inputs import borrow
 from perceptlab.pipeline.params import require_run
-from perceptlab.pipeline.repro import ensure_repository, run_stages
+from perceptlab.pipeline.repro import run_stages
 from perceptlab.results import wording
 from perceptlab.results.comparison import Comparison, Side, judge
 from perceptlab.results.revisions import Result, Revision, Workspace, some
@@ -64,18 +64,14 @@ def _check_out(lab: Lab, revision: Revision, copy: Lab, inputs: list[str]) -> No
         Git(lab).run("archive", f"--output={archive}", revision.commit.id)
         subprocess.run(["tar", "-xf", archive], cwd=copy.root, check=True)
     else:
-        ensure_repository(lab)
+        Git(lab).ensure_repository()
         listed = Git(lab).run("ls-files", "-z", "--cached", "--others", "--exclude-standard")
         for name in set(listed.split("\0")):
             if (lab.root / name).is_file():
                 (copy.root / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(lab.root / name, copy.root / name)
-    for name in inputs:  # the user's data is rarely in git, so it is borrowed from the lab
-        link = Path(os.path.normpath(copy.root / name))
-        if (lab.root / name).exists() and not link.exists():
-            link.parent.mkdir(parents=True, exist_ok=True)
-            link.symlink_to((lab.root / name).resolve())
-    ensure_repository(copy)
+    borrow(lab, copy, inputs)
+    Git(copy).ensure_repository()
 
 
 def _finding(old: Result, new: Result, comparison: Comparison) -> Finding:

@@ -1,6 +1,7 @@
 """Runs a sweep's jobs on a Dask cluster. The data and the lab's plugins travel to the workers."""
 
 import logging
+import pickle
 import platform
 import tempfile
 import threading
@@ -39,7 +40,9 @@ VERSIONS = {
 class Cluster:
     def __init__(self, client: Any, lab: Lab, data: Dataset, data_key: str) -> None:
         self.client, self.lab, self.data_key = client, lab, data_key
-        (self.data,) = client.scatter([data], broadcast=True, hash=False)
+        # As a task, which the scheduler can run again. Scattered data is lost with its last copy.
+        with warnings.catch_warnings(action="ignore"):  # about the size of the task
+            self.data = client.submit(pickle.loads, pickle.dumps(data), pure=False)
 
     def run(self, jobs: Sequence[Job]) -> Iterator[tuple[int, Answer]]:
         """Dask gives a lost worker's jobs to the others."""

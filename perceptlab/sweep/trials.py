@@ -44,10 +44,8 @@ class Bench:
         return {"loss": outcome.loss, "epochs": trained.curve[-1]["epoch"], "right": right}
 
     def run(self, jobs: Sequence[Job]) -> Iterator[tuple[int, Answer]]:
-        """On this machine's cores. Workers inherit the data and the imports."""
-        kinds = {tuple(job.spec.plugins.values()): job.spec for job in reversed(jobs)}
+        """On this machine's cores. Workers share the data, and the first job's inputs."""
         with one_thread():
-            for spec in kinds.values():
-                self._trainer_for(spec).warm_up()
-        fork = all(Recipe.load(self.lab, job.spec).options.shares_cores() for job in jobs)
-        return as_finished(self.attempt, jobs, fork=fork)
+            small = self._trainer_for(jobs[0].spec).is_small and len(jobs) < 100
+        apart = all(Recipe.load(self.lab, job.spec).options.shares_cores() for job in jobs)
+        return as_finished(self.attempt, jobs, apart=apart, brief=small)

@@ -5,6 +5,7 @@ so a machine always takes the same path and gives the same bytes.
 """
 
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -12,8 +13,10 @@ from torch import Tensor
 
 
 @cache
-def _processor() -> dict[str, object]:
-    return dict(getattr(torch.cpu, "get_capabilities", dict)())
+def _processor() -> set[str]:
+    """Its maker and features, as Linux names them. Torch before 2.11 cannot tell."""
+    info = Path("/proc/cpuinfo")
+    return set(info.read_text().partition("\n\n")[0].split()) if info.exists() else set()
 
 
 @cache
@@ -23,10 +26,9 @@ def onednn_from() -> int | None:
     Torch multiplies with MKL, which leaves AVX-512 unused on AMD. oneDNN uses it, but costs more
     per call. It is twice as fast on Zen 5, the first with VP2INTERSECT, and a tenth on Zen 4.
     """
-    amd = "AMD" in str(_processor().get("cpu_name"))
-    if not (amd and _processor().get("avx512_f") and torch.backends.mkldnn.is_available()):
+    if not (_processor() >= {"AuthenticAMD", "avx512f"} and torch.backends.mkldnn.is_available()):
         return None
-    return 500_000 if _processor().get("avx512_vp2intersect") else 20_000_000
+    return 500_000 if "avx512_vp2intersect" in _processor() else 20_000_000
 
 
 def _suits_onednn(x: Tensor, multiply_adds: int) -> bool:
@@ -43,7 +45,7 @@ def working_type(precision: str, device: torch.device) -> torch.dtype:
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = bool(_processor().get("avx512_bf16") or _processor().get("amx_bf16"))
+        native = bool(_processor() & {"avx512_bf16", "amx_bf16", "bf16"})  # the last is Arm's
     return torch.bfloat16 if native else torch.float32
 
 

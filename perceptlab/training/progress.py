@@ -1,37 +1,33 @@
 """Progress of seeds that train in several processes: a bar on a terminal, plain lines elsewhere."""
 
-import multiprocessing
 import shutil
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 BAR = 20
 
 
 class Progress:
-    def __init__(self, run: str, seeds: Sequence[int], epochs: int) -> None:
-        self.run, self.seeds, self.epochs = run, list(seeds), epochs
-        self.done = multiprocessing.RawArray("d", len(seeds))  # shared with the forked workers
+    def __init__(self, run: str, epochs: int) -> None:
+        self.run, self.epochs = run, epochs
         self.live, self.shown = sys.stderr.isatty(), 0.0
 
     def epoch(self, seed: int, row: Mapping[str, float]) -> None:
         number = int(row["epoch"])
-        self.done[self.seeds.index(seed)] = number / self.epochs
         watched = "validation" if "validation_accuracy" in row else "test"
         text = (
             f"seed {seed} epoch {number}: loss {row['train_loss']:.4f}, "
             f"train {row['train_accuracy']:.2%}, {watched} {row[f'{watched}_accuracy']:.2%}"
         )
         if self.live and time.monotonic() - self.shown > 0.1:
-            filled = round(BAR * sum(self.done) / len(self.seeds))
+            filled = round(BAR * number / self.epochs)
             line = f"[{'#' * filled:{BAR}}] {text}"[: shutil.get_terminal_size().columns - 1]
             self._write(line)
         elif not self.live and (self.epochs <= 10 or time.monotonic() - self.shown > 2):
             self._write(f"{self.run} {text}\n")
 
     def finish(self, seed: int, epochs: int, reason: str) -> None:
-        self.done[self.seeds.index(seed)] = 1
         self._write(f"{self.run} seed {seed} stopped after epoch {epochs}: {reason}\n")
 
     def _write(self, text: str) -> None:

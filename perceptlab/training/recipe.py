@@ -1,6 +1,7 @@
 """A run's spec brought to life: its plugins imported, its options typed."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from types import ModuleType
 from typing import Any
 
@@ -17,15 +18,22 @@ from perceptlab.training.model import Model, Task
 
 @dataclass(frozen=True)
 class Recipe:
-    options: Any  # RunOptions, joined with those of the run's plugins
     plugins: dict[str, ModuleType]
+    values: dict[str, Any]
 
     @classmethod
     def load(cls, lab: Lab, spec: Spec) -> "Recipe":
         plugins = {role: registry.load(lab, module) for role, module in spec.plugins.items()}
-        model, *others = (getattr(plugin, "Options", None) for plugin in plugins.values())
-        options = combined(model or GradientOptions, RunOptions, *others)
-        return cls(options.model_validate(spec.options), plugins)
+        return cls(plugins, spec.options)
+
+    @cached_property
+    def options(self) -> Any:
+        """RunOptions, joined with those of the run's plugins."""
+        model, *others = (getattr(plugin, "Options", None) for plugin in self.plugins.values())
+        return combined(model or GradientOptions, RunOptions, *others).model_validate(self.values)
+
+    def __reduce__(self) -> Any:
+        return Recipe, (self.plugins, self.values)  # a worker joins the options again
 
     def build(self, shape: tuple[int, ...], classes: int, examples: int, seed: int) -> Model:
         task = Task(shape, classes, examples, np.random.default_rng(seed), self.plugins)

@@ -30,7 +30,7 @@ def train_run(lab: Lab, name: str, spec: Spec, quiet: bool = False) -> None:
             data = read_dataset(lab.dataset(options.dataset))
             data = hold_out(data, options.validation, options.validation_seed)
             trainer = Trainer(recipe, data)
-            progress = None if quiet else Progress(name, distinct_seeds(options), options.epochs)
+            progress = None if quiet else Progress(name, options.epochs)
             trained = train_seeds(trainer, progress, snapshots=is_planar(data))
             _save(lab, name, spec, data, trainer, trained)
     except Diverged as error:
@@ -51,16 +51,15 @@ def train_seeds(
     seeds = distinct_seeds(options)
 
     def train(seed: int) -> Trained:
-        result = trainer.fit(
-            seed, progress.epoch if progress else None, snapshots and seed == seeds[0]
-        )
+        with one_thread():
+            result = trainer.fit(
+                seed, progress.epoch if progress else None, snapshots and seed == seeds[0]
+            )
         if progress:
             progress.finish(seed, int(result.curve[-1]["epoch"]), result.stopped)
         return result
 
-    if len(seeds) > 1:
-        trainer.warm_up()
-    trained = side_by_side(train, seeds, fork=options.shares_cores())
+    trained = side_by_side(train, seeds, apart=options.shares_cores(), brief=trainer.is_small)
     return trained if options.is_random() else [replace(trained[0], seed=s) for s in options.seeds]
 
 
@@ -75,7 +74,7 @@ def _save(
     large = (
         trainer.splits["train"].x.size > 1_000_000
     )  # or starting workers costs more than it saves
-    scored = side_by_side(score, trained, fork=large and trainer.options.shares_cores())
+    scored = side_by_side(score, trained, apart=large and trainer.options.shares_cores())
     folders: dict[str, Arrays] = {
         split: {
             "y": y,

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
@@ -87,10 +86,10 @@ class Trainer:
             model.load(weights)
         return model
 
-    def warm_up(self) -> None:
-        """Take a step on two examples, so that forked workers inherit its imports and compiling."""
-        with suppress(Diverged):
-            next(self.build(0).fit(*self.splits["train"].take(slice(2))))
+    @property
+    def is_small(self) -> bool:
+        """Whether training is likely to be over sooner than a fresh interpreter has started."""
+        return self.splits["train"].x.size < 100_000
 
     def fit(
         self, seed: int, report: Callable[[int, Row], None] | None = None, snapshots: bool = False
