@@ -20,6 +20,7 @@ KINDS = {
     "models": "build",
     "activations": "forward",
     "optimizers": "Optimizer",
+    "losses": "value",
     "figures": "draw",
 }
 IMPORTS = ast.Import, ast.ImportFrom

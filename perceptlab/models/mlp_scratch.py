@@ -1,58 +1,55 @@
 """A multilayer perceptron from bare tensors, with backpropagation written out.
 
     forward:    z = x w^T + b,   a = f(z),   and a is the next layer's x
-    backward:   dw = dz^T x,   db = sum(dz),   dx = dz w,   and the layer below has dz = dx f'(z)
+    backward:   dw = dz^T x,   db = sum(dz),   da = dz w,   and the layer below has dz = da f'(z)
 
-Each d is the gradient of the loss with respect to what follows it.
+Each d is the gradient of the batch's mean loss with respect to what follows it.
 """
 
 import torch
 from torch import Tensor
 
-from perceptlab.options import LayerOptions
+from perceptlab.options.runs import LayerOptions
 from perceptlab.training.descent import GradientModel
-from perceptlab.training.kernels import dropout_mask, input_gradient, linear, parameter_gradients
 from perceptlab.training.model import Task
-from perceptlab.training.networks import Network, starting_layers
+from perceptlab.training.networks import Layers, Weight
 
 Options = LayerOptions
 
 
-class MLP(Network):
-    def __init__(self, options: Options, task: Task) -> None:
-        super().__init__([p for layer in starting_layers(options, task) for p in layer])
-        self.options, self.rng, self.f = options, task.rng, task.plugins["activation"]
-
-    def forward(self, x: Tensor, training: bool) -> Tensor:
-        self.hidden = []  # what the backward pass needs from each hidden layer
-        x = x.flatten(1)  # [examples, inputs]
-        for w, b in zip(self.parameters[:-2:2], self.parameters[1:-2:2], strict=True):
-            z = linear(x, w, b)  # [examples, units]
-            a = self.f.forward(z, self.options)
-            drop = training and self.options.dropout
-            mask = dropout_mask(a, self.options.dropout, self.rng) if drop else None
-            self.hidden.append((x, w, z, a, mask))
+class MLP(Layers):
+    def forward(self, x: Tensor) -> Tensor:
+        self.x, self.hidden = [x], []  # what the backward pass will need
+        for w, b in zip(self.w[:-1], self.b[:-1], strict=True):
+            z = x @ w.T + b  # [examples, units]
+            a = self.f(z)
+            mask = self.dropout(a)
             x = a if mask is None else a * mask
-        self.x = x
-        return linear(x, *self.parameters[-2:])  # [examples, classes]
+            self.hidden.append((z, a, mask))
+            self.x.append(x)
+        return x @ self.w[-1].T + self.b[-1]  # the scores: [examples, classes]
 
-    def backward(self, gradient: Tensor) -> list[Tensor]:
-        dz, above = gradient, self.parameters[-2]
-        gradients = parameter_gradients(dz, self.x)  # dw, db of the output layer
-        for x, w, z, a, mask in reversed(self.hidden):
-            da = input_gradient(dz, above)
-            dz = self._through_activation(da if mask is None else da.mul_(mask), z, a)
-            gradients = parameter_gradients(dz, x) + gradients
-            above = w
-        return gradients
+    def step(self, x: Tensor, y: Tensor, weight: Weight) -> Tensor:
+        scores = self.forward(x)
+        # The run's `loss`. Cross-entropy is -sum(y log softmax(z)), with gradient softmax(z) - y.
+        dz = weight / len(x) * self.loss_gradient(scores, y)
+        gradients: list[Tensor] = []
+        for k in reversed(range(len(self.w))):
+            dw = dz.T @ self.x[k]
+            db = dz.sum(0)
+            gradients = [dw, db, *gradients]
+            if k > 0:
+                z, a, mask = self.hidden[k - 1]
+                da = dz @ self.w[k]
+                dz = self.back_through_f(da if mask is None else da * mask, z, a)
+        self.update(gradients)  # the run's `optimizer`. Plain SGD is w -= lr * dw.
+        return scores
 
-    def _through_activation(self, da: Tensor, z: Tensor, a: Tensor) -> Tensor:
-        """da f'(z). Autograd stands in for a plugin that does not give its derivative."""
-        if hasattr(self.f, "backward"):
-            return self.f.backward(da, z, a, self.options)
-        z = z.detach().requires_grad_()
-        return torch.autograd.grad(self.f.forward(z, self.options), z, da)[0]
+    def dropout(self, a: Tensor) -> Tensor | None:
+        """In training, 0 for each silenced unit, and for the rest what keeps the mean as it was."""
+        keep = 1 - self.options.dropout
+        return torch.empty_like(a).bernoulli_(keep) / keep if self.training and keep < 1 else None
 
 
 def build(options: Options, task: Task) -> GradientModel:
-    return GradientModel(MLP(options, task), options, task)
+    return GradientModel(lambda: MLP(options, task), options, task)

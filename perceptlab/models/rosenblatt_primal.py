@@ -2,40 +2,42 @@
 
     if y (w.x + b) <= 0:   w += lr y x,   b += lr y
 
-With more than two classes each has its own w and b: the true class moves towards the example,
-and the best-scoring other class moves away.
+Each rule visits example i, changes w and b in place, and says whether it found a mistake.
 """
 
-import numpy as np
+from numpy import ndarray
 
-from perceptlab.options import RosenblattOptions
+from perceptlab.options.runs import RosenblattOptions
+from perceptlab.training.compiling import compiled, dot, rival, scores_of
 from perceptlab.training.model import Task
-from perceptlab.training.perceptron import Perceptron, Sweep
-from perceptlab.training.rosenblatt import RIGHT, compiled, correct, rival, weigh
+from perceptlab.training.perceptron import Perceptron
 
 Options = RosenblattOptions
 
 
 @compiled
-def sweep(
-    w: np.ndarray, x: np.ndarray, y: np.ndarray, order: np.ndarray, lr: float, just_one: bool
-) -> np.ndarray:
-    scores, rivals = np.empty(len(w)), np.empty(len(order), np.int64)
-    for visit, i in enumerate(order):
-        weigh(w, x[i], scores)  # w.x + b
-        wrong = rivals[visit] = rival(scores, y[i])
-        if wrong != RIGHT:
-            correct(w, x[i], y[i], wrong, lr)  # w += lr y x, b += lr y
-            if just_one:
-                return rivals[: visit + 1]
-    return rivals
+def two_classes(w: ndarray, b: ndarray, x: ndarray, y: ndarray, i: int, lr: float) -> bool:
+    """Labels y are +1 or -1. w is [inputs], and b holds one number."""
+    mistake = y[i] * (dot(w, x[i]) + b[0]) <= 0
+    if mistake:
+        w += lr * y[i] * x[i]
+        b += lr * y[i]
+    return mistake
 
 
-class Primal(Perceptron):
-    def start(self, x: np.ndarray, y: np.ndarray) -> Sweep:
-        w = np.zeros_like(self.kept)
-        return lambda order: sweep(w, x, y, order, self.options.lr, self.one_at_a_time)
+@compiled
+def many_classes(w: ndarray, b: ndarray, x: ndarray, y: ndarray, i: int, lr: float) -> bool:
+    """Each class has a w and a b. The right one moves towards x, and its strongest rival away."""
+    z = scores_of(w, x[i]) + b
+    right, wrong = y[i], rival(z, y[i])
+    mistake = z[right] <= z[wrong]
+    if mistake:
+        w[right] += lr * x[i]
+        b[right] += lr
+        w[wrong] -= lr * x[i]
+        b[wrong] -= lr
+    return mistake
 
 
-def build(options: Options, task: Task) -> Primal:
-    return Primal(options, task)
+def build(options: Options, task: Task) -> Perceptron:
+    return Perceptron(two_classes if task.classes == 2 else many_classes, options, task)

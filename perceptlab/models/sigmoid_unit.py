@@ -1,48 +1,56 @@
-"""The sigmoid perceptron: p(class 1) = sigmoid(w.x + b), trained on binary cross-entropy.
+"""The sigmoid perceptron: one linear unit, squashed into the probability of class 1.
 
-With more than two classes, each gets a unit of its own against the rest.
+    z = w.x + b        p = sigmoid(z)        loss = -y log p - (1 - y) log(1 - p)
+
+Labels y are 0 or 1. With more than two classes, each gets a unit of its own against the rest.
 """
 
-from collections.abc import Iterator
-from dataclasses import replace
+import torch
+from torch import Tensor
+from torch.nn.functional import logsigmoid
 
-import numpy as np
-
-from perceptlab.options import GradientOptions, option
+from perceptlab.options.runs import DescentOptions
 from perceptlab.training.descent import GradientModel
-from perceptlab.training.losses import BINARY_CROSS_ENTROPY
-from perceptlab.training.model import Epoch, Task
-from perceptlab.training.networks import Network, as_parameter
+from perceptlab.training.model import Task
+from perceptlab.training.networks import Unit, Weight
+
+Options = DescentOptions
 
 
-class Options(GradientOptions):
-    stop_loss: float | None = option(
-        None, "Stop once the last batch's loss is at most this, and the next two hold too.", gt=0
-    )
-    stop_change: float = option(0.001, "The last two batch losses are this close.", ge=0)
-    min_epochs: int = option(12, "At least this many epochs are done.", ge=1)
+def sigmoid(z: Tensor) -> Tensor:
+    return 1 / (1 + torch.exp(-z))
 
 
-class SigmoidUnit(GradientModel):
-    options: Options
+class SigmoidUnit(Unit):
+    def forward(self, x: Tensor) -> Tensor:
+        return x @ self.w.T + self.b  # [examples, units]
 
-    def fit(self, x: np.ndarray, y: np.ndarray) -> Iterator[Epoch]:
-        for epoch in super().fit(x, y):
-            losses = [self.mean_loss(*batch) for batch in self.recent]
-            change = abs(losses[-1] - losses[0])
-            settled = (
-                self.options.stop_loss is not None
-                and epoch.number >= self.options.min_epochs
-                and losses[-1] <= self.options.stop_loss
-                and len(losses) == 2
-                and change <= self.options.stop_change
-            )
-            notes = {"batch_loss": losses[-1], "batch_change": change}
-            yield replace(epoch, notes=notes, stop="loss settled" if settled else epoch.stop)
+    def loss(self, z: Tensor, y: Tensor) -> Tensor:
+        log_p, log_1_minus_p = logsigmoid(z), logsigmoid(-z)  # finite, even where p rounds to 0
+        return (-y * log_p - (1 - y) * log_1_minus_p).sum(1)
+
+    def step(self, x: Tensor, y: Tensor, weight: Weight) -> Tensor:
+        z = self.forward(x)
+        p = sigmoid(z)
+        dz = weight * (p - y) / len(x)  # the gradient of the mean loss with respect to z
+        dw = dz.T @ x
+        db = dz.sum(0)
+        dw, db = self.steer(dw, db)  # plain SGD leaves them as they are; Adam rescales them
+        self.w -= self.lr * dw
+        self.b -= self.lr * db
+        return z
+
+    def probabilities(self, z: Tensor) -> Tensor:
+        p = sigmoid(z)
+        if p.shape[1] == 1:
+            return torch.cat([1 - p, p], dim=1)
+        return (p + 1e-30) / (p + 1e-30).sum(1, keepdim=True)
 
 
-def build(options: Options, task: Task) -> SigmoidUnit:
-    bound = task.inputs**-0.5  # as nn.Linear starts
-    w = as_parameter(task.rng.uniform(-bound, bound, (task.units, task.inputs)))
-    b = as_parameter(task.rng.uniform(-bound, bound, task.units))
-    return SigmoidUnit(Network([w, b]), options, task, BINARY_CROSS_ENTROPY)
+def build(options: Options, task: Task) -> GradientModel:
+    def unit() -> SigmoidUnit:
+        bound = task.inputs**-0.5  # as nn.Linear starts
+        w = task.rng.uniform(-bound, bound, (task.units, task.inputs))
+        return SigmoidUnit(w, task.rng.uniform(-bound, bound, task.units), options, task)
+
+    return GradientModel(unit, options, task)

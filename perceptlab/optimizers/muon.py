@@ -5,7 +5,6 @@ from torch import Tensor
 
 from perceptlab.optimizers import adam
 from perceptlab.options import AdamOptions, option
-from perceptlab.training.kernels import linear, working_type
 
 
 class Options(AdamOptions):
@@ -20,7 +19,6 @@ class Optimizer:
         self.means = {at: torch.zeros_like(parameters[at]) for at in matrices}
         self.others = [at for at in range(len(parameters)) if at not in self.means]
         self.adam = adam.Optimizer([parameters[at] for at in self.others], options)
-        self.dtype = working_type(getattr(options, "precision", "float32"), parameters[0].device)
 
     def step(self, gradients: list[Tensor], lr: float) -> None:
         self.adam.step([gradients[at] for at in self.others], lr)
@@ -29,7 +27,7 @@ class Optimizer:
             mean.lerp_(gradients[at], 1 - momentum)
             ahead = gradients[at].lerp(mean, momentum).flatten(1)  # Nesterov's look-ahead
             ahead /= ahead.norm() + 1e-7
-            direction = orthogonalize(ahead.to(self.dtype), self.options.muon_steps)
+            direction = orthogonalize(ahead, self.options.muon_steps)
             size = 0.2 * max(direction.shape) ** 0.5  # as large as a typical step of Adam
             p.mul_(1 - lr * self.options.weight_decay)
             p.sub_(direction.float().reshape(p.shape), alpha=lr * size)
@@ -43,7 +41,6 @@ def orthogonalize(m: Tensor, steps: int) -> Tensor:
     if m.shape[0] > m.shape[1]:
         return orthogonalize(m.T.contiguous(), steps).T
     for _ in range(steps):
-        gram = linear(m, m)  # m m^T
-        polynomial = linear(gram, gram).mul_(2.0315).sub_(gram, alpha=4.775)
-        m = linear(polynomial, m.T).add_(m, alpha=3.4445)
+        gram = m @ m.T
+        m = 3.4445 * m + (2.0315 * gram @ gram - 4.775 * gram) @ m
     return m

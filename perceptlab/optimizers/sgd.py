@@ -15,6 +15,7 @@ class Optimizer:
     def __init__(self, parameters: list[Tensor], options: Options) -> None:
         self.parameters, self.options = parameters, options
         self.velocities = [torch.zeros_like(p) for p in parameters]
+        self.is_plain = not (options.momentum or options.weight_decay)  # the step is the gradient
 
     def step(self, gradients: list[Tensor], lr: float) -> None:
         for p, gradient, velocity in zip(self.parameters, gradients, self.velocities, strict=True):

@@ -26,7 +26,8 @@ LIBRARIES = {
     **{name: name for name in ("matplotlib", "duckdb", "pandas")},
     **{"PIL": "pillow", "sklearn": "scikit-learn", "python_calamine": "python-calamine"},
 }
-ROLES = {"optimizer": "optimizers", "activation": "activations"}  # keys of a run that name plugins
+# Keys of a run that name plugins.
+ROLES = {"optimizer": "optimizers", "activation": "activations", "loss": "losses"}
 
 
 @dataclass

@@ -4,10 +4,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from perceptlab.options import GradientOptions
+from perceptlab.options import DescentOptions
 
 
-def augment(x: Tensor, options: GradientOptions, rng: np.random.Generator) -> Tensor:
+def augment(x: Tensor, options: DescentOptions, rng: np.random.Generator) -> Tensor:
     """Change a batch [images, channels, height, width], which may be overwritten.
 
     The batch is in random order, so any slice of it is a random choice of images. Treating whole

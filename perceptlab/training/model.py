@@ -18,7 +18,7 @@ class Task:
     classes: int
     examples: int  # in the training split
     rng: np.random.Generator  # the seed's only source of chance
-    plugins: Mapping[str, ModuleType]  # the run's "optimizer" and "activation", if it has them
+    plugins: Mapping[str, ModuleType]  # the run's "optimizer", "activation" and "loss", if any
 
     @property
     def inputs(self) -> int:
@@ -72,6 +72,14 @@ class Model(ABC):
     def first_layer(self) -> tuple[np.ndarray, np.ndarray] | None:
         """The weights [units, inputs] and biases [units] that meet the inputs, if it has such."""
         return None
+
+    def hidden_view(self, x: np.ndarray) -> Arrays:
+        """The last hidden layer's outputs `a`, and the `w` and `b` that read them."""
+        return {}
+
+    def trace(self) -> Arrays:
+        """The first corrections of a mistake-driven rule: each `row`, and `w` and `b` after it."""
+        return {}
 
     def traceable(self, x: Any) -> tuple[Any, Any]:
         """Scores and probabilities (or None) in plain torch operations, for export."""

@@ -1,33 +1,10 @@
-"""Typed options: how a plugin declares them, and those that whole families of models share."""
+"""Options of runs: those that all have, and those of each family of models."""
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, field_validator, model_validator
+from pydantic import Field, PositiveInt, field_validator, model_validator
 
-MAX_POINTS = 10_000_000
-Seed = Annotated[int, Field(ge=0, lt=2**32)]
-
-
-def option(default: Any, description: str, **limits: Any) -> Any:
-    """Declare an option. A default of ... makes it required; limits are pydantic's (gt, le)."""
-    return Field(default, description=description, **limits)
-
-
-class PluginOptions(BaseModel):
-    """The base of every plugin's `Options` class."""
-
-    model_config = ConfigDict(
-        extra="forbid", strict=True, frozen=True, allow_inf_nan=False, defer_build=True
-    )
-
-
-class ToyOptions(PluginOptions):
-    """Options of the generated two-dimensional data sets."""
-
-    train: int = option(1000, "Training points.", ge=1, le=MAX_POINTS)
-    test: int = option(1000, "Test points.", ge=1, le=MAX_POINTS)
-    noise: float = option(0.1, "Standard deviation of the noise on each coordinate.", ge=0)
-    seed: Seed = option(0, "Fixes the points.")
+from perceptlab.options.declaring import PluginOptions, Seed, option
 
 
 class RunOptions(PluginOptions):
@@ -81,7 +58,7 @@ class RunOptions(PluginOptions):
         return True
 
 
-class GradientOptions(RunOptions):
+class DescentOptions(RunOptions):
     """Options of models that learn by gradient descent."""
 
     optimizer: str = option("adamw", "An optimizer plugin. Its options go in the run too.")
@@ -117,9 +94,20 @@ class GradientOptions(RunOptions):
     device: str = option("cpu", "`cpu`, `cuda` or `cuda:N`.", pattern=r"^(cpu|cuda(:\d+)?)$")
     threads: PositiveInt = option(1, "Threads per seed. Above 1, seeds take turns.")
     log_every: PositiveInt = option(1, "Epochs between points of the learning curve.")
+    stop_loss: float | None = option(
+        None, "Stop once the last batch's loss is at most this, and the next two hold too.", gt=0
+    )
+    stop_change: float = option(0.001, "The last two batch losses are this close.", ge=0)
+    min_epochs: int = option(12, "At least this many epochs are done.", ge=1)
 
     def shares_cores(self) -> bool:
         return self.device == "cpu" and self.threads == 1
+
+
+class GradientOptions(DescentOptions):
+    """Options of networks that descend whichever loss the run names."""
+
+    loss: str = option("cross_entropy", "A loss plugin. Its options go in the run too.")
 
 
 class LayerOptions(GradientOptions):
@@ -149,11 +137,3 @@ class RosenblattOptions(RunOptions):
 
     def is_random(self) -> bool:
         return self.order == "shuffled"
-
-
-class AdamOptions(PluginOptions):
-    """Options of Adam and the optimizers built on it."""
-
-    beta1: float = option(0.9, "Memory of the mean gradient.", ge=0, lt=1)
-    beta2: float = option(0.999, "Memory of the mean squared gradient.", ge=0, lt=1)
-    weight_decay: float = option(0.0, "Shrinks the weights directly, as in AdamW.", ge=0)

@@ -1,0 +1,1 @@
+"""Loss plugins. Each has `value(z, y, options)`; `gradient` and `probabilities` are optional."""
