@@ -14,7 +14,7 @@ from tables import HEADER, as_text, customers, when
 
 from perceptlab.errors import LabError
 from perceptlab.layout import Lab
-from perceptlab.own import opening
+from perceptlab.own import source
 from perceptlab.own.intake import build_dataset
 from perceptlab.own.options import FileOptions
 
@@ -139,7 +139,7 @@ NOISE = np.random.default_rng(0).normal(size=60).round(4)
     ("content", "words"),
     [
         (CLEAN.replace("churned", "churn"), ["no column 'churned'", "Did you mean churn?"]),
-        (CLEAN.replace("visits", "Spend"), ["more than one column"]),
+        (CLEAN.replace("visits", "spend"), ["more than one column"]),
         (CLEAN.replace("\nC0004,", "\n\nC0004,extra,"), ["line 7", "more cells"]),
         (CLEAN + "Total: 120\n", ["line 122", "fewer cells"]),
         (CLEAN + 'C9,"open\n', ["line 122", "quote"]),
@@ -183,7 +183,7 @@ def test_a_damaged_file_is_named(name, read):
 
 
 def test_too_many_rows_are_refused(read, monkeypatch):
-    monkeypatch.setattr(opening, "MAX_ROWS", 100)
+    monkeypatch.setattr(source, "MAX_ROWS", 100)
     with pytest.raises(LabError, match="limit of 100 rows"):
         read(CLEAN)
 

@@ -1,14 +1,16 @@
 """What could make a baseline untrustworthy: the wrong kind of target, a leak, an imbalance."""
 
+import difflib
 import re
 from collections.abc import Iterator
 
 import numpy as np
 
 from perceptlab.errors import LabError
-from perceptlab.own.columns import Column, recode
+from perceptlab.own.columns import recode
 from perceptlab.own.examples import Examples
 from perceptlab.own.options import MAX_CLASSES, FileOptions
+from perceptlab.own.quantities import Column
 from perceptlab.own.spelling import name_key, value_key
 
 NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?(e[+-]?\d+)?")
@@ -22,8 +24,10 @@ def name_classes(
     keys = [[value_key(label, options.keep_case) for label in part.labels] for part in parts]
     names: dict[str, str] = {}
     for part, its_keys in zip(parts, keys, strict=True):
-        for code in np.unique(part.y[part.y >= 0]):
-            names.setdefault(its_keys[code], part.labels[code])
+        used = {its_keys[code]: part.labels[code] for code in np.unique(part.y[part.y >= 0])[::-1]}
+        if names and (unknown := sorted(used[key] for key in used.keys() - names.keys())):
+            raise _unknown_labels(unknown, list(names.values()), options)
+        names = used | names
     order, where = sorted(names), f"{options.path}: the target {options.target or ''}".strip()
     if all(map(NUMBER.fullmatch, order)):
         order.sort(key=lambda key: float(key.replace(",", ".")))
@@ -49,7 +53,19 @@ def name_classes(
     )
     unlabelled = np.count_nonzero(y < 0)
     note = f"left out {unlabelled:,} rows whose target is empty or listed under `missing`"
-    return [names[key] for key in order], y, [note] * bool(unlabelled)
+    return [names[key] for key in order], y, [note] if unlabelled else []
+
+
+def _unknown_labels(unknown: list[str], known: list[str], options: FileOptions) -> LabError:
+    def shown(label: str) -> str:
+        nearest = difflib.get_close_matches(label, known, n=1, cutoff=0)[0]
+        return f"{label!r} (the nearest is {nearest!r})"
+
+    listed = ", ".join(map(shown, unknown[:10])) + (", ..." if unknown[10:] else "")
+    return LabError(
+        f"{options.test or options.path}: the test examples have labels that training lacks: "
+        f"{listed}. Spell them as the training data does, or remove those examples."
+    )
 
 
 def giveaways(

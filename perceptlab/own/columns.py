@@ -1,28 +1,30 @@
 """Decides what each column of a table is, and turns the columns into one matrix.
 
 A column is described by a small dict, which is saved with the model: `name`, `kind`, for a
-category its `categories`, and for a part of a date which `part`. In the matrix a category is
-its position in that list (-1 if unknown), and a missing number is NaN.
+category its `categories`, for a number or a date how it is written (see quantities.py), and for a
+part of a date which `part`. In the matrix a category is its position in that list (-1 if
+unknown), and a missing number is NaN.
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 
 from perceptlab.errors import LabError
 from perceptlab.own.options import MAX_CATEGORIES, FileOptions
-from perceptlab.own.spelling import name_key
+from perceptlab.own.quantities import Column, Survey, read_values
 from perceptlab.own.table import Table, Words
 
-Column = dict[str, Any]
 MISSING = ""  # the category of an empty cell
 TRUE, FALSE = {"true", "yes", "t", "y", "1"}, {"false", "no", "f", "n", "0"}
+# "id" counts only as a word of its own: not in amount_paid, max_bid or lipid.
 ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|guid|key)$|^id[\W_]|^(index|unnamed.*|row ?names?)$)|[a-z]I[dD]$"
+    r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_]|^(index|unnamed(: 0| 1)|row ?names?)$"
+    r"|^(user|customer|client|member|patient|account|order|item|row)id$)|[a-z]I[dD]$"
 )
-NUMBERED_NAME = re.compile(r"(?i)(number|[\W_]no|[\W_]nr|phone|code|id)\.?$")
+NUMBERED_NAME = re.compile(r"(?i:(^|[\W_])(number|no|nr|phone|code|key)\.?$)|[a-z](Number|No|Key)$")
 DATE_PARTS: dict[str, tuple[range, Callable[[np.ndarray], np.ndarray]]] = {
     "month": (
         range(1, 13),
@@ -41,14 +43,16 @@ def choose_columns(
     set_aside |= {table.spelled(options.group): "groups the splits"} if options.group else {}
     types = {table.spelled(name): kind for name, kind in options.types.items()}
     columns, vectors, by_kind = [], [], dict[str, list[str]]()
+    survey, target, gaps = Survey(table), table.spelled(options.target or ""), list[str]()
     for name in table.names:
-        if name_key(name) == name_key(options.target or ""):
+        if name == target:
             continue
-        found = set_aside.get(name) or _read(table, name, types.get(name))
+        found = set_aside.get(name) or _read(survey, name, types.get(name))
         if isinstance(found, str):
             by_kind.setdefault(f"left out ({found})", []).append(name)
             continue
         by_kind.setdefault(f"read as {found[0]['kind']}", []).append(name)
+        gaps += _gaps(*found)
         for column, vector in _with_parts(*found):
             columns.append(column)
             vectors.append(vector)
@@ -57,7 +61,16 @@ def choose_columns(
         raise LabError(
             f"{table.path} has no column to learn from; {'; '.join(notes)}. See `types`."
         )
+    if gaps:
+        gaps.sort(key=lambda text: not text.endswith("')"))  # those with words are always shown
+        notes.append(f"gaps, which get the median and a marker: {_listed(gaps, 'gaps')}")
     return columns, np.column_stack(vectors), notes
+
+
+def _gaps(column: Column, values: np.ndarray) -> Iterator[str]:
+    if count := np.count_nonzero(np.isnan(values)):
+        words = ", ".join(map(repr, column.get("gaps", [])))
+        yield f"{count:,} in {column['name']}" + (f" (counting {words})" if words else "")
 
 
 def _listed(names: list[str], kind: str) -> str:
@@ -65,17 +78,14 @@ def _listed(names: list[str], kind: str) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
 
 
-def _read(table: Table, name: str, wanted: str | None) -> tuple[Column, np.ndarray] | str:
+def _read(survey: Survey, name: str, wanted: str | None) -> tuple[Column, np.ndarray] | str:
     """A column and its values, or why it is left out. A `wanted` type is never second-guessed."""
-    kind = wanted or table.likely_kind(name)
-    if kind in ("number", "date"):
-        named_id = not wanted and ID_NAME.search(name)
-        if not named_id or kind == "date":
-            values = table.values(name, kind)
-            useless = not wanted and _useless_numbers(name, values, kind)
-            return useless or ({"name": name, "kind": kind}, values)
-        if not all(re.fullmatch(r"-?\d+", key) for key in table.words(name).keys):
-            return _read(table, name, kind)
+    table, kind = survey.table, wanted or survey.likeliest(name)
+    if kind == "number" and not wanted and ID_NAME.search(name):
+        fractional = any(re.fullmatch(r"-?\d*[.,]\d+", key) for key in table.words(name).keys)
+        kind = kind if fractional else None
+    if kind in ("number", "date") and (found := survey.describe(name, kind, bool(wanted))):
+        return (not wanted and _useless_numbers(name, found[1], kind)) or found
     words = table.words(name)
     if useless := not wanted and _useless_words(name, words):
         return useless
@@ -97,7 +107,9 @@ def _useless_numbers(name: str, values: np.ndarray, kind: str) -> str | None:
     if kind == "number" and len(known) >= 20 and not (known % 1).any():
         distinct = len(np.unique(known))
         counter = distinct > 0.98 * len(known) and np.ptp(known) < 1.2 * distinct
-        if counter or (distinct > 0.9 * len(known) and NUMBERED_NAME.search(name)):
+        # Account and phone numbers have one length. A Reynolds number, say, does not.
+        one_length = known.min() >= 1e4 and np.ptp(np.floor(np.log10(known))) == 0
+        if counter or (distinct > 0.9 * len(known) and one_length and NUMBERED_NAME.search(name)):
             return "identifier"
     return None
 
@@ -146,7 +158,7 @@ def _date_part(days: np.ndarray, part: str) -> np.ndarray:
 
 def encode_columns(table: Table, columns: list[Column]) -> tuple[np.ndarray, list[str]]:
     """Another table's matrix for columns that were chosen before, and notes on what was new."""
-    if absent := list(dict.fromkeys(c["name"] for c in columns if not table.has(c["name"]))):
+    if absent := _absent(table, column_names(columns)):
         raise LabError(f"{table.path} lacks columns that the model needs: {_listed(absent, '')}.")
     x, notes, days = np.empty((table.rows, len(columns)), order="F"), [], np.empty(0)
     for at, column in enumerate(columns):
@@ -162,8 +174,20 @@ def encode_columns(table: Table, columns: list[Column]) -> tuple[np.ndarray, lis
             every = list(map(str, DATE_PARTS[column["part"]][0]))
             x[:, at] = recode(_date_part(days, column["part"]), every, column["categories"])
         else:
-            x[:, at] = days = table.values(name, kind)
+            x[:, at] = days = read_values(table, column)
     return x, notes
+
+
+def column_names(columns: list[Column]) -> list[str]:
+    """Each once, although a date has several parts."""
+    return list(dict.fromkeys(column["name"] for column in columns))
+
+
+def _absent(table: Table, names: list[str]) -> list[str]:
+    """One column cannot stand for two whose names differ only in case."""
+    found = {name: table.spelled(name) for name in names if table.has(name)}
+    uses = Counter(found.values())
+    return [n for n in names if n not in found or (uses[found[n]] > 1 and found[n] != n)]
 
 
 def recode(codes: np.ndarray, old: list[str], new: list[str]) -> np.ndarray:

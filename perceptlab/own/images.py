@@ -1,14 +1,16 @@
 """Reads image files, and folders with a sub-folder of images for each class."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageOps
 
 from perceptlab.errors import LabError
+from perceptlab.own.depth import Levels, eight_bits, extent, is_deep, levels_of
 from perceptlab.own.examples import Examples
 from perceptlab.own.options import MAX_PHOTO_PIXELS, MAX_PIXELS
 from perceptlab.pipeline.inputs import visible_files
@@ -21,31 +23,50 @@ def is_image(path: Path) -> bool:
     return path.suffix.lower() in SUFFIXES
 
 
-def open_image(path: Path, at_least: int) -> Image.Image:
-    """In RGB and upright, on white where it was transparent. A big JPEG is decoded smaller."""
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
+    warnings.simplefilter("ignore", Image.DecompressionBombWarning)
     try:
         with Image.open(path) as file:
             if file.width * file.height > MAX_PHOTO_PIXELS:
                 raise Image.DecompressionBombError
-            file.draft("RGB", (2 * at_least, 2 * at_least))
-            image = ImageOps.exif_transpose(file)
+            yield file
     except Image.DecompressionBombError:
         raise LabError(
             f"{path} is past the limit of {MAX_PHOTO_PIXELS:,} pixels. Shrink it."
         ) from None
     except (OSError, ValueError, SyntaxError) as error:
         raise LabError(f"{path} is not a readable image ({error}). Replace or remove it.") from None
-    if image.mode.startswith("I"):  # 16 bits, which Pillow would clip
-        image = Image.fromarray((np.asarray(image) >> 8).clip(0, 255).astype(np.uint8))
+
+
+def open_image(path: Path, at_least: int, levels: Levels | None = None) -> Image.Image:
+    """In RGB and upright, on white where it was transparent. A big JPEG is decoded smaller."""
+    with _opened(path) as file:
+        file.draft("RGB", (2 * at_least, 2 * at_least))
+        image = ImageOps.exif_transpose(file)
+        if is_deep(image):
+            image = eight_bits(image, levels)
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return image.convert("RGB")
 
 
-def resized(path: Path, height: int, width: int) -> np.ndarray:
+def resized(path: Path, height: int, width: int, levels: Levels | None) -> np.ndarray:
     """[3, height, width]."""
-    image = open_image(path, max(height, width)).resize((width, height), Image.Resampling.BILINEAR)
-    return np.asarray(image).transpose(2, 0, 1)
+    image = open_image(path, max(height, width), levels)
+    return np.asarray(image.resize((width, height), Image.Resampling.BILINEAR)).transpose(2, 0, 1)
+
+
+def _set_levels(paths: Sequence[Path]) -> Levels | None:
+    """One scale for all of a set's deep images, so that a brighter one stays brighter."""
+
+    def measure(path: Path) -> np.ndarray | None:
+        with _opened(path) as file:
+            return extent(file) if is_deep(file) else None
+
+    with ThreadPoolExecutor(cores()) as pool:
+        extents = [found for found in pool.map(measure, paths) if found is not None]
+    return levels_of(np.array(extents)) if extents else None
 
 
 def read_all(paths: Sequence[Path], read: Callable[[Path], np.ndarray], size: int) -> np.ndarray:
@@ -55,7 +76,6 @@ def read_all(paths: Sequence[Path], read: Callable[[Path], np.ndarray], size: in
             f"{len(paths):,} images of {size:,} values is past the limit of {MAX_PIXELS:,}. "
             "Use fewer images, or a smaller `size`."
         )
-    warnings.simplefilter("ignore", Image.DecompressionBombWarning)
     pieces = [paths[start : start + 64] for start in range(0, len(paths), 64)]
     with ThreadPoolExecutor(cores()) as pool:
         return np.concatenate(list(pool.map(lambda some: np.stack(list(map(read, some))), pieces)))
@@ -76,7 +96,7 @@ def read_image_folder(folder: Path, size: int) -> Examples:
                 f"{folder} may hold only `train` and `test`. Move the other images into them."
             )
         examples = _read_classes(parts["train"], size)
-        examples.test = _read_classes(parts["test"], size) if "test" in parts else None
+        examples.test = _read_classes(parts["test"], size, examples) if "test" in parts else None
     else:
         examples = _read_classes(folder, size)
     both = [part for part in (examples, examples.test) if part]
@@ -86,7 +106,7 @@ def read_image_folder(folder: Path, size: int) -> Examples:
     return examples
 
 
-def _read_classes(folder: Path, size: int) -> Examples:
+def _read_classes(folder: Path, size: int, like: Examples | None = None) -> Examples:
     from torchvision.datasets.folder import make_dataset
 
     files = set(map(str, visible_files(folder)))
@@ -97,8 +117,14 @@ def _read_classes(folder: Path, size: int) -> Examples:
     if not samples:
         raise LabError(f"{folder} needs a sub-folder of images for each class, or IDX files.")
     paths, labels = zip(*samples, strict=True)
-    x = read_all(list(map(Path, paths)), lambda path: resized(path, size, size), 3 * size**2)
+    pictures = list(map(Path, paths))
+    levels = like.about.get("levels") if like else _set_levels(pictures)
+    x = read_all(pictures, lambda path: resized(path, size, size, levels), 3 * size**2)
     strays = [Path(name).suffix or "no ending" for name in files - set(paths)]
     endings = ", ".join(sorted(set(strays)))
     note = f"skipped {len(strays)} files that are not images in a class's folder ({endings})"
-    return Examples(x, list(classes), np.array(labels), notes=[note] * bool(strays))
+    examples = Examples(x, list(classes), np.array(labels), notes=[note] if strays else [])
+    if levels and not like:
+        examples.about["levels"] = levels
+        examples.notes.append("in deep images, {:g} is black and {:g} is white".format(*levels))
+    return examples

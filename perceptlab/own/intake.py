@@ -1,6 +1,7 @@
 """From an entry of `files` to a data set: read, label, split, and say what was done."""
 
 import zlib
+from collections import Counter
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -11,12 +12,15 @@ from perceptlab.errors import LabError
 from perceptlab.layout import Lab
 from perceptlab.own import arrays
 from perceptlab.own.checks import giveaways, imbalance, name_classes
-from perceptlab.own.columns import Column, choose_columns, encode_columns, recode
+from perceptlab.own.columns import choose_columns, column_names, encode_columns, recode
 from perceptlab.own.dividing import LEFT_OUT, divide
 from perceptlab.own.examples import Examples
 from perceptlab.own.images import read_image_folder
+from perceptlab.own.labels import read_labels
 from perceptlab.own.opening import open_table
 from perceptlab.own.options import FileOptions
+from perceptlab.own.quantities import Column
+from perceptlab.own.source import Source
 from perceptlab.own.spelling import name_key
 from perceptlab.pipeline.inputs import input_digest
 from perceptlab.pipeline.spec import Spec
@@ -90,21 +94,30 @@ def read_examples(path: Path, options: FileOptions, like: Examples | None = None
 def _read_table(path: Path, options: FileOptions, like: Examples | None) -> Examples:
     if not options.target:
         raise LabError(f"{path}: say which column to predict, with `target`.")
-    with open_table(path, [options.target], options) as table:
+    source = Source(path, [options.target], options)
+    if like:
+        wanted = [options.target, *column_names(like.about["columns"])]
+        unnamed = options.model_copy(update={"sheet": None, "member": None})
+        source = Source(path, wanted, unnamed, like.about["habits"])
+    with open_table(source) as table:
+        name = table.spelled(options.target)
         if like:
-            table.assume(like.about["habits"])
-            columns, notes = like.about["columns"], list[str]()
-            x, _ = encode_columns(table, columns)
+            columns = like.about["columns"]
+            x, notes = encode_columns(table, columns)[0], list[str]()
         else:
             columns, x, notes = choose_columns(table, options)
-        target = table.words(options.target)
-        if target.merged:
-            notes.append("labels that differ only in letter case are one class (see `keep_case`)")
+        target, on_labels = read_labels(table, name, options, like.labels if like else None)
+        said = [f"{path.name}: {note}" if like else note for note in table.notes]
+        notes = [*said, *notes, *on_labels]
         groups = None
         if options.group:
             words = table.words(options.group)
             groups = np.array([*words.keys, ""], object)[words.codes]
-        about = {"columns": columns, "habits": table.habits}
+        habits = {"names": table.names, "target": name}
+        about = {
+            "columns": columns,
+            "habits": habits | options.model_dump(include={"sheet", "member"}),
+        }
         return Examples(x, target.spellings, target.codes, groups=groups, about=about, notes=notes)
 
 
@@ -119,11 +132,12 @@ def _trained_on(column: Column, codes: np.ndarray, training: np.ndarray) -> Colu
 
 def _fingerprint(x: np.ndarray, columns: list[Column]) -> dict[str, str]:
     """A digest per column, so that runs with and without some column remain comparable."""
-    prints = {}
+    prints, alike = {}, Counter(map(name_key, column_names(columns)))
     for column, values in zip(columns, x.T, strict=True):
         if "categories" in column:
             words = [zlib.crc32(word.encode()) for word in column["categories"]]
             values = np.array([*words, -1])[values.astype(int)]
-        key = f"{name_key(column['name'])}/{column['kind']}/{column.get('part')}"
+        name = name_key(column["name"])
+        key = f"{column['name'] if alike[name] > 1 else name}/{column['kind']}/{column.get('part')}"
         prints[digest(key.encode())[:8]] = digest(np.ascontiguousarray(values))[:8]
     return prints

@@ -15,6 +15,9 @@ MAX_CLASSES = 200
 MAX_PIXELS = 750_000_000  # values in a whole set of images, once resized
 MAX_PHOTO_PIXELS = 80_000_000  # in one image file
 
+PARQUET = (".parquet", ".pq")
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+
 
 class ReadOptions(PluginOptions):
     """How to read a table. Each is needed only where the file itself is ambiguous."""
@@ -22,7 +25,13 @@ class ReadOptions(PluginOptions):
     encoding: str = option("utf-8", "Of a text file, such as cp1252 or utf-16.")
     decimal: Literal[".", ","] | None = option(None, "The decimal mark.")
     dates: Literal["day_first", "month_first"] | None = option(None, "How to read 01/02/2024.")
-    sheet: str | None = option(None, "Of a workbook; null is the first one with the columns.")
+    header: bool | None = option(
+        None, "False calls the columns 1, 2, ...; true takes a header that looks like data."
+    )
+    sheet: str | None = option(
+        None, "Of a workbook; null is the first visible one with the columns."
+    )
+    member: str | None = option(None, "The table to read, of several in a zip.")
     missing: list[str] = option(
         ["na", "n/a", "#n/a", "nan", "null", "?", "-"], "Text that means no value, in any case."
     )

@@ -5,8 +5,18 @@ CREATE MACRO filled(v) AS CASE
     ELSE nullif(trim(v), '')
 END;
 
+-- A cell that its file stores as a number: see TYPED in source.py.
+CREATE MACRO typed(v) AS starts_with(v, chr(1));
+
+CREATE MACRO written(v) AS coalesce(ltrim(v, chr(1)), '');
+
+CREATE MACRO percent(v) AS contains(v, '%');
+
 -- DuckDB reads 1_2 as twelve.
-CREATE MACRO plain_number(v) AS CASE WHEN NOT contains(v, '_') THEN try_cast(v AS DOUBLE) END;
+CREATE MACRO plain_number(v) AS CASE
+    WHEN typed(v) THEN try_cast(v[2:] AS DOUBLE)
+    WHEN NOT contains(v, '_') THEN try_cast(v AS DOUBLE)
+END;
 
 CREATE MACRO bare(v) AS regexp_replace(
     regexp_replace(replace(v, '−', '-'), '^\((.*)\)$', '-\1'),
@@ -17,7 +27,7 @@ CREATE MACRO bare(v) AS regexp_replace(
 CREATE MACRO dressed_number(v, pattern, marks, kept) AS CASE
     WHEN regexp_matches(v, '^[^\pL]*\d([^\pL]|[eE])*$') AND regexp_full_match(bare(v), pattern)
     THEN try_cast(translate(bare(v), marks || ' ''’' || chr(160) || chr(8239), kept) AS DOUBLE)
-        / CASE WHEN ends_with(v, '%') THEN 100 ELSE 1 END
+        / CASE WHEN percent(v) THEN 100 ELSE 1 END
 END;
 
 CREATE MACRO point_number(v) AS coalesce(plain_number(v), dressed_number(
@@ -25,7 +35,7 @@ CREATE MACRO point_number(v) AS coalesce(plain_number(v), dressed_number(
 ));
 
 CREATE MACRO comma_number(v) AS coalesce(
-    CASE WHEN NOT contains(v, '.') THEN plain_number(replace(v, ',', '.')) END,
+    CASE WHEN typed(v) OR NOT contains(v, '.') THEN plain_number(replace(v, ',', '.')) END,
     dressed_number(
         v, '[+-]?([1-9]\d{0,2}([. ''’\x{a0}\x{202f}]\d{3})+|\d*)(,\d*)?([eE][+-]?\d+)?', ',.', '.'
     )
@@ -38,10 +48,16 @@ CREATE MACRO calendar(v) AS trim(regexp_replace(
     '[ ,./-]+', ' ', 'g'
 ));
 
--- Days since 1970. Year-first dates and named months read the same in either order.
+CREATE MACRO zoned(v) AS regexp_matches(v, ':\d\d(\.\d+)? ?(Z|[+-]\d[\d:]*|\pL{3}[\pL/_]*)$');
+
+-- Days since 1970, in UTC if there is a zone. Year-first dates and named months read the same in
+-- either order. A cast to TIMESTAMP would drop a zone, or PM, in silence.
 CREATE MACRO days(v, short_year, long_year) AS CASE
-    WHEN regexp_matches(v, '^\d{4}[-/]\d{1,2}[-/]\d') AND try_cast(v AS TIMESTAMP) IS NOT NULL
+    WHEN regexp_matches(v, '^\d{4}[-/]\d{1,2}[-/]\d+([ T][\d:.]+)?$')
+        AND try_cast(v AS TIMESTAMP) IS NOT NULL
     THEN epoch(try_cast(v AS TIMESTAMP))
+    WHEN regexp_matches(v, '^\d{4}[-/]') AND zoned(v)
+    THEN epoch(try_cast(regexp_replace(v, ' ([+-])', '\1') AS TIMESTAMPTZ))
     WHEN regexp_matches(v, '\d[ ,./-].*\d\d|^\pL+[ ./-]+\d')
     THEN epoch(try_strptime(calendar(v), [
         short_year, long_year, '%Y %m %d', '%d %b %y', '%d %b %Y', '%d %B %Y', '%b %d %Y', '%B %d %Y'

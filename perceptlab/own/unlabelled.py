@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +11,12 @@ from PIL import Image
 
 from perceptlab.errors import LabError
 from perceptlab.own import arrays, images
-from perceptlab.own.columns import encode_columns, plain_columns
+from perceptlab.own.columns import column_names, encode_columns, plain_columns
 from perceptlab.own.opening import open_table
 from perceptlab.own.options import ReadOptions
 from perceptlab.own.photos import silhouette
+from perceptlab.own.quantities import NOTATIONS, Column
+from perceptlab.own.source import Source
 from perceptlab.pipeline.inputs import visible_files
 from perceptlab.pipeline.validation import validate
 
@@ -24,8 +26,11 @@ class Unlabelled:
     x: np.ndarray
     beside: dict[str, list[str]] = field(default_factory=dict)  # text to print with each row
     notes: list[str] = field(default_factory=list)
+    filled: np.ndarray | None = None  # for a table, the rows that are not blank
 
     def take(self, rows: np.ndarray) -> "Unlabelled":
+        """`rows` are counted as training counts them, without the blank ones."""
+        rows = rows if self.filled is None else self.filled[rows]
         beside = {name: [cells[row] for row in rows] for name, cells in self.beside.items()}
         return Unlabelled(self.x[rows], beside, self.notes)
 
@@ -65,7 +70,7 @@ def read_unlabelled(
     stored = read.x.reshape(-1, *shape)
     if np.dtype(about["stored_type"]).kind == "f":
         stored = stored.astype(about["stored_type"], copy=False)
-    return Unlabelled(stored, read.beside, read.notes)
+    return replace(read, x=stored)
 
 
 def _inputs_of(path: Path) -> np.ndarray:
@@ -82,17 +87,28 @@ def _table(
     columns = about.get("columns") or plain_columns(about["stored_shape"][0])
     trained = about["specs"]["data"]["options"] if "habits" in about else {}
     inherited = {
-        key: trained[key] for key in ("missing", "keep_case", "encoding") if key in trained
+        key: trained[key]
+        for key in ("missing", "keep_case", "encoding", "header")
+        if key in trained
     }
     options = validate(ReadOptions, inherited | reading, "predict")
-    with open_table(path, [column["name"] for column in columns], options) as table:
-        table.assume(about.get("habits", {}))
+    habits = {"sheet": trained.get("sheet"), **about.get("habits", {})}
+    columns = [_with_convention(column, habits) for column in columns]
+    with open_table(Source(path, column_names(columns), options, habits, keep_blank=True)) as table:
         x, notes = encode_columns(table, columns)
         if len(gaps := np.flatnonzero(np.isnan(x).any(1))) and "columns" in about:
             notes.append(
                 f"filled gaps in {len(gaps):,} rows, the first being data row {gaps[0] + 1}"
             )
-        return Unlabelled(x, {name: table.text(name) for name in keep}, notes)
+        beside = {name: table.text(name) for name in keep}
+        return Unlabelled(x, beside, [*table.notes, *notes], table.filled_rows())
+
+
+def _with_convention(column: Column, habits: dict[str, Any]) -> Column:
+    """Older models have one convention for the whole file, under the name of the kind."""
+    if notation := NOTATIONS.get(column["kind"]):
+        return {notation.option: habits.get(column["kind"]), **column}
+    return column
 
 
 def _pictures(path: Path, about: dict[str, Any]) -> Unlabelled:
@@ -107,11 +123,11 @@ def _pictures(path: Path, about: dict[str, Any]) -> Unlabelled:
     def read(file: Path) -> np.ndarray:
         if about.get("photos") == "silhouette":
             return silhouette(images.open_image(file, 224), shape[-1])
-        rgb = images.resized(file, *shape[-2:])
+        rgb = images.resized(file, shape[-2], shape[-1], about.get("levels"))
         colored = len(shape) == 3 and shape[0] == 3
         return rgb if colored else np.asarray(Image.fromarray(rgb.transpose(1, 2, 0)).convert("L"))
 
     skipped = len(files) - len(pictures)
-    notes = [f"skipped {skipped} files that are not images"] * bool(skipped)
+    notes = [f"skipped {skipped} files that are not images"] if skipped else []
     x = images.read_all(pictures, read, math.prod(shape))
     return Unlabelled(x, {"file": list(map(str, pictures))}, notes)

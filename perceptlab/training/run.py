@@ -126,7 +126,9 @@ def _save(
     write_archive(lab.outcomes(name), about | outcomes, folders)
 
     intake: dict[str, Any] = {
-        key: data.about[key] for key in ("columns", "photos", "habits") if key in data.about
+        key: data.about[key]
+        for key in ("columns", "photos", "habits", "levels")
+        if key in data.about
     }
     intake |= {"stored_shape": data.train.x.shape[1:], "stored_type": data.train.x.dtype.name}
     accuracies = np.mean(folders["test"]["predicted"] == data.test.y, axis=1).tolist()
