@@ -5,6 +5,10 @@ import datetime
 import io
 
 import numpy as np
+import openpyxl
+
+from perceptlab.own.intake import read_examples
+from perceptlab.own.options import FileOptions
 
 HEADER = ["customer_id", "joined", "plan", "spend", "visits", "active", "comment", "churned"]
 
@@ -44,3 +48,26 @@ def as_text(rows, header=HEADER, cell=lambda value: value, **dialect):
 
 def when(kind, change):
     return lambda value: change(value) if type(value) is kind else value
+
+
+def table(delimiter=",", **columns):
+    return as_text(list(zip(*columns.values(), strict=True)), list(columns), delimiter=delimiter)
+
+
+def save_workbook(path, hidden=(), **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        sheet.sheet_state = "hidden" if name in hidden else "visible"
+        for row in rows:
+            sheet.append(list(row))
+    book.active = len(sheets) - 1
+    book.save(path)
+
+
+def examples(path, content=None, **options):
+    """A file's rows in their order, before any split."""
+    if content is not None:
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return read_examples(path, FileOptions(**{"path": path.name, "target": "y", **options}))

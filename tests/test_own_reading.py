@@ -10,7 +10,7 @@ import openpyxl
 import pytest
 import zstandard
 from PIL import Image
-from tables import HEADER, as_text, customers, when
+from tables import HEADER, as_text, customers, table, when
 
 from perceptlab.errors import LabError
 from perceptlab.layout import Lab
@@ -124,11 +124,6 @@ def test_compression_encodings_parquet_and_xlsx_give_the_same(read, tmp_path):
         sheet.append([None, *row])
     book.save(tmp_path / "d.xlsx")
     assert_same(read(name="d.xlsx"), clean)
-
-
-def table(**columns):
-    rows = list(zip(*columns.values(), strict=True))
-    return as_text(rows, list(columns))
 
 
 TWO = ["yes", "no"] * 30
@@ -248,6 +243,30 @@ def test_a_column_that_gives_the_target_away_is_pointed_out(leak, read):
         note for note in read(as_text(rows, [*HEADER, "refund"])).about["notes"] if "WARN" in note
     ]
     assert [warning.split()[1] for warning in warnings] == ["refund"]
+
+
+def test_unknown_test_labels_are_named_with_the_nearest_known_ones(read, tmp_path):
+    (tmp_path / "later.csv").write_text(table(x=NOISE + 9, churned=[f"{y}." for y in TWO]))
+    with pytest.raises(LabError, match=r"later\.csv.*'no\.' \(the nearest is 'no'\)"):
+        read(table(x=NOISE, churned=TWO), test="later.csv")
+
+
+def test_a_test_file_is_read_as_the_training_file_was(read, tmp_path):
+    content = table(";", x=[f"1.{n:03},5" for n in range(60)], churned=["NA", "EU"] * 30)
+    (tmp_path / "later.csv").write_text("x,churned\n2.500,NA\n3.500,EU\n")
+    data = read(content, test="later.csv")
+    assert data.test.x.tolist() == [[2500], [3500]]
+    assert [data.classes[y] for y in data.test.y] == ["NA", "EU"]
+    (tmp_path / "later.csv").write_text("x,churned\n2.500,NA\n3.5,EU\n")
+    with pytest.raises(LabError, match=r"later\.csv, data row 2"):
+        read(test="later.csv")
+
+
+def test_names_that_differ_only_in_case_are_two_inputs(read):
+    data = read(table(Axis=NOISE, axis=NOISE[::-1], churned=TWO))
+    assert [column["name"] for column in data.about["columns"]] == ["Axis", "axis"]
+    assert (data.train.x[:, 0] != data.train.x[:, 1]).any()
+    assert len(data.fingerprint("test")) == 3
 
 
 def test_imbalance_is_pointed_out(read):

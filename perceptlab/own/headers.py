@@ -117,7 +117,7 @@ def _without_header(rows: Sequence[Row], first: int, source: Source) -> Header:
 
     def is_title(row: Row) -> bool:
         """A sparse row of the table's width is data, and a short one with numbers is refused."""
-        if len(row) == width and (source.habits or _filled(row) != 1):
+        if len(row) == width and (source.habits or _filled(row[1:])):
             return False
         return not any(map(is_number, row))
 

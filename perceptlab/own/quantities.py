@@ -20,6 +20,7 @@ Column = dict[str, Any]
 SURVEYED_CELLS = 100_000
 FEW = 10  # distinct values, which could as well be categories
 LARGEST = 1e30
+CODE = re.compile(r"\d.*[^\W\d]|[^\W\d].*\d")  # has letters and digits
 MEASURE = re.compile(r"[a-z]+ [\d.,]+|[\d.,]+( \w+|[a-z]+)")  # about 12, 12 KG, 12kg
 
 
@@ -74,17 +75,17 @@ class Survey:
         column: Column = {"name": name, "kind": kind}
         column[notation.option] = getattr(table.options, notation.option) or tally.shown
         cells = _cells(table, column)
+        at_first = dict(column)
         if np.isinf(cells.values).any():
             strays = _strays(table, column)
-            if not insist and not _are_quantities(cells.values, strays):
+            known, gaps = cells.values[np.isfinite(cells.values)], _gap_words(strays, name)
+            coded = kind == "number" and _are_codes(known, strays)
+            if not insist and (coded or not _are_quantities(known, strays, gaps)):
                 return None
-            if gaps := _gap_words(strays):
+            if gaps:
                 column["gaps"] = gaps
-        if not column[notation.option]:
-            column[notation.option] = self._convention(name, kind, tally)
-            if "gaps" in column or column[notation.option]:
-                cells = _cells(table, column)
-        elif "gaps" in column:
+        column[notation.option] = column[notation.option] or self._convention(name, kind, tally)
+        if column != at_first:
             cells = _cells(table, column)
         column[notation.mark] = _is_marked(cells, kind)
         return column, _checked(table, column, cells)
@@ -95,13 +96,21 @@ class Survey:
         lead, row = _doubts(self.table, name, kind)
         if lead:
             return first if lead > 0 else second
-        shown = {t[kind].shown for t in self._tallies.values() if t[kind].share > 0.7} - {None}
+        shown = self._shown[kind]
         needed = tally.matters or row is not None
         if len(shown) == 1 and (needed or (kind == "number" and not tally.typed)):
-            return shown.pop()
+            return next(iter(shown))
         if row is not None:
             raise _in_doubt(self.table, name, kind, row)
         return first if needed else None
+
+    @cached_property
+    def _shown(self) -> dict[str, set[str | None]]:
+        """For each kind, the conventions that any of the columns show."""
+        return {
+            kind: {t[kind].shown for t in self._tallies.values() if t[kind].share > 0.7} - {None}
+            for kind in NOTATIONS
+        }
 
     @cached_property
     def _tallies(self) -> dict[str, dict[str, Tally]]:
@@ -146,7 +155,21 @@ def _reading(column: Column) -> str:
     return f"coalesce({', '.join(f'{macro}(v)' for macro in macros)}, 'inf')"
 
 
+def _plain_numbers(table: Table, column: Column) -> np.ndarray | None:
+    """Most columns are bare digits throughout, and this query is several times quicker."""
+    if column["kind"] != "number" or any(re.search(r"\d", t) for t in table.options.missing):
+        return None
+    v = table.column(column["name"])
+    macro = "plain_comma_number" if column["decimal"] == "," else "plain_number"
+    otherwise = f"CASE WHEN filled({v}) IS NULL THEN 'nan' ELSE 'inf' END::DOUBLE"
+    found = table.db.execute(f"SELECT coalesce({macro}({v}), {otherwise}) AS x FROM cells")
+    values = np.asarray(found.fetchnumpy()["x"])
+    return None if np.isinf(values).any() else values
+
+
 def _cells(table: Table, column: Column) -> Cells:
+    if (plain := _plain_numbers(table, column)) is not None:
+        return Cells(plain + 0.0, np.zeros(len(plain), bool))
     gaps = column.get("gaps")
     is_gap = "v IS NULL OR list_contains(?, lower(v))" if gaps else "v IS NULL"
     values, marked = (
@@ -173,27 +196,25 @@ def _strays(table: Table, column: Column) -> dict[str, int]:
     )
 
 
-def _gap_words(strays: dict[str, int]) -> list[str]:
-    """A word that recurs stands for a gap. One that does not is likelier a slip."""
-    return sorted(t.lower() for t, count in strays.items() if count > 1 and not re.search(r"\d", t))
+def _gap_words(strays: dict[str, int], name: str) -> list[str]:
+    """Words that recur. One that does not is likelier a slip, and the name a repeated header."""
+    recurring = (text for text, count in strays.items() if count > 1 and text != name)
+    return sorted(text.lower() for text in recurring if not re.search(r"\d", text))
 
 
-def _are_quantities(values: np.ndarray, strays: dict[str, int]) -> bool:
-    """Whether a column is of numbers or dates with some text, not of codes or categories."""
-    known = values[np.isfinite(values)]
-    codes = sum(
-        bool(re.search(r"\d", text) and re.search(r"[^\W\d]|\d[-/]\d", text))
-        and not MEASURE.fullmatch(text)
-        for text in strays
-    )
-    many = codes >= max(5, len(strays) / 2, 0.02 * len(np.unique(known)))
-    if many and not (known % 1).any():
-        return False
+def _are_codes(known: np.ndarray, strays: dict[str, int]) -> bool:
+    """Whether whole numbers stand among many codes such as PC 17599, and so are codes too."""
+    codes = sum(bool(CODE.search(text)) and not MEASURE.fullmatch(text) for text in strays)
+    return codes >= max(5, len(strays) / 2, 0.02 * len(np.unique(known))) and not (known % 1).any()
+
+
+def _are_quantities(known: np.ndarray, strays: dict[str, int], gaps: list[str]) -> bool:
+    """Whether a column is of numbers or dates with some text in it, and not of categories."""
     distinct = len(np.unique(known))
-    if len(known) <= 0.7 * (len(known) + sum(strays.values())):
-        return distinct > max(FEW, 2 * len(strays))
-    recurring = sum(count > 1 for count in strays.values())
-    return distinct > FEW or recurring == len(_gap_words(strays)) <= 1
+    if len(known) > 0.7 * (len(known) + sum(strays.values())):
+        return distinct > FEW or sum(count > 1 for count in strays.values()) == len(gaps) <= 1
+    varied = distinct > max(FEW, 2 * len(strays))
+    return varied and (len(gaps) == len(strays) or distinct > len(known) / 2)
 
 
 def _is_marked(cells: Cells, kind: str) -> bool | None:

@@ -34,8 +34,11 @@ CREATE MACRO point_number(v) AS coalesce(plain_number(v), dressed_number(
     v, '[+-]?([1-9]\d{0,2}([, ''’\x{a0}\x{202f}]\d{3})+|\d*)(\.\d*)?([eE][+-]?\d+)?', '.,', '.'
 ));
 
+CREATE MACRO plain_comma_number(v) AS
+    CASE WHEN typed(v) OR NOT contains(v, '.') THEN plain_number(replace(v, ',', '.')) END;
+
 CREATE MACRO comma_number(v) AS coalesce(
-    CASE WHEN typed(v) OR NOT contains(v, '.') THEN plain_number(replace(v, ',', '.')) END,
+    plain_comma_number(v),
     dressed_number(
         v, '[+-]?([1-9]\d{0,2}([. ''’\x{a0}\x{202f}]\d{3})+|\d*)(,\d*)?([eE][+-]?\d+)?', ',.', '.'
     )

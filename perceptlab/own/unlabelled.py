@@ -92,7 +92,8 @@ def _table(
         if key in trained
     }
     options = validate(ReadOptions, inherited | reading, "predict")
-    habits = {"sheet": trained.get("sheet"), **about.get("habits", {})}
+    habits = {"names": column_names(columns), "target": None, "sheet": trained.get("sheet")}
+    habits |= about.get("habits", {})
     columns = [_with_convention(column, habits) for column in columns]
     with open_table(Source(path, column_names(columns), options, habits, keep_blank=True)) as table:
         x, notes = encode_columns(table, columns)

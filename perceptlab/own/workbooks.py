@@ -25,7 +25,9 @@ def load_workbook(db: duckdb.DuckDBPyConnection, source: Source, body: Path) -> 
 def _best_sheet(source: Source) -> tuple[str, Rows]:
     """The first sheet that has the wanted columns, or else the one that comes nearest."""
     best: tuple[tuple[int, bool], str, Rows] = (-1, False), "", []
-    for name, rows in _sheets(source):
+    for name, hidden, rows in _sheets(source):
+        if hidden and best[0] >= (1, True):
+            break
         found = best_fit(rows, source).found
         if source.options.header is False:
             found = len(source.wanted) if rows and len(rows[0]) > 1 else 0
@@ -35,7 +37,7 @@ def _best_sheet(source: Source) -> tuple[str, Rows]:
     return best[1:]
 
 
-def _sheets(source: Source) -> Iterator[tuple[str, Rows]]:
+def _sheets(source: Source) -> Iterator[tuple[str, bool, Rows]]:
     """The one that is named; or training's, then the visible ones, then the hidden."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -45,13 +47,16 @@ def _sheets(source: Source) -> Iterator[tuple[str, Rows]]:
         if named not in (None, *book.sheet_names):
             hint = suggest(named, book.sheet_names)
             raise LabError(f"{source.path} has no sheet {named!r}. {hint}")
-        ranked = sorted(
-            (sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet),
-            key=lambda sheet: (sheet.name != remembered, sheet.visible != SheetVisibleEnum.Visible),
-        )
-        for name in [named] if named else [sheet.name for sheet in ranked]:
+        hidden = {
+            sheet.name: sheet.visible != SheetVisibleEnum.Visible
+            for sheet in book.sheets_metadata
+            if sheet.typ == SheetTypeEnum.WorkSheet
+        }
+        ranked = sorted(hidden, key=lambda name: (name != remembered, hidden[name]))
+        for name in [named] if named else ranked:
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-            yield name, [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+            rows = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+            yield name, hidden.get(name, False), rows
     except CalamineError as error:
         raise ValueError(error) from None
 

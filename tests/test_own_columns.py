@@ -1,0 +1,124 @@
+"""What each column of a table, and each pixel of a deep image, is taken for."""
+
+import numpy as np
+import pytest
+from PIL import Image
+from tables import examples, table
+
+from perceptlab.errors import LabError
+from perceptlab.own.unlabelled import read_unlabelled
+
+RNG = np.random.default_rng(0)
+NOISE, TWO = RNG.normal(size=200).round(4), ["yes", "no"] * 100
+WHOLE = RNG.choice(np.arange(10_000, 99_999), 200, replace=False).tolist()
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(options=None, **columns):
+        content = table(**{**columns, "noise": NOISE, "y": columns.get("y", TWO)})
+        return examples(tmp_path / "d.csv", content, **options or {})
+
+    return read
+
+
+def some(cells, *texts):
+    return [*texts, *cells[len(texts) :]]
+
+
+def test_a_names_ending_alone_makes_no_identifier(read):
+    real = dict.fromkeys(["amount_paid", "max_bid", "LIPID", "headphone", "sales_index"], WHOLE)
+    real["reynolds_number"] = [n**2 // 1000 for n in WHOLE]
+    found = read(**real, **dict.fromkeys(["PassengerId", "user_id", "account_number"], WHOLE))
+    assert [column["name"] for column in found.about["columns"]] == [*real, "noise"]
+
+
+def test_numbers_mixed_with_codes_are_an_identifier(read):
+    tickets = [f"STON/O2. {n}" if at % 4 == 0 else n for at, n in enumerate(WHOLE)]
+    assert "left out (identifier): Ticket" in read(Ticket=tickets).notes
+
+
+@pytest.mark.parametrize("count", [2, 40, 120])
+def test_a_recurring_word_among_numbers_is_a_gap_that_is_counted_and_named(count, read):
+    found = read(income=some(WHOLE, "Unknown", *["unknown"] * (count - 1)))
+    np.testing.assert_array_equal(found.x[:, 0], some(WHOLE, *[np.nan] * count))
+    assert f"{count} in income (counting 'unknown')" in found.notes[-1]
+
+
+@pytest.mark.parametrize("slips", [["12o45"], ["unknwon"], [f"about {n}" for n in range(20)]])
+def test_slips_among_numbers_are_refused_by_row(slips, read):
+    with pytest.raises(LabError, match=f"data row 41, column 'income': '{slips[0]}'"):
+        read(income=some(WHOLE, *["unknown"] * 40, *slips))
+
+
+@pytest.mark.parametrize("values", [[0, 1, 2, 0, "3+"], [2, 4, "more", 2, "more"]])
+def test_a_few_numbers_and_a_top_band_are_categories(values, read):
+    assert read(x=values * 40).about["columns"][0]["categories"][1:] == sorted({*map(str, values)})
+
+
+def test_dates_in_two_orders_and_repeated_headers_are_refused(read):
+    days = [f"{13 + n % 15}/{1 + n % 12}/2023" for n in range(200)]
+    with pytest.raises(LabError, match="data row 1, column 'day'"):
+        read(day=some(days, *(f"3/{n}/2023" for n in range(13, 29))))
+    with pytest.raises(LabError, match="data row 1, column 'income'"):
+        read(income=some(WHOLE, "income", "income"))
+
+
+def test_a_formula_error_is_a_counted_gap(read):
+    found = read(ratio=some(NOISE, "#DIV/0!"))
+    np.testing.assert_array_equal(found.x[:, 0], some(NOISE, np.nan))
+    assert found.notes[-1].endswith("1 in ratio")
+
+
+def test_a_bare_number_among_percentages_is_refused(read):
+    with pytest.raises(LabError, match=r"data row 1, .* no % sign"):
+        read(rate=some([f"{n % 90}%" for n in WHOLE], "10"))
+
+
+def test_equal_instants_give_equal_times(read):
+    forms = ["T14:00:00Z", "T16:00:00+02:00", " 09:00:00 -0500", " 14:00 UTC", " 02:00:00 PM"]
+    found = read(at=[f"1970-01-{n % 28 + 1:02}{forms[n % 5]}" for n in range(200)])
+    np.testing.assert_allclose(found.x[:, 0], np.arange(200) % 28 + 14 / 24)
+
+
+def test_a_label_that_could_be_a_gap_is_never_dropped_unnamed(read):
+    assert read(y=["NA", "EU", "APAC", "EU"] * 50).labels == ["APAC", "EU", "NA"]
+    assert read(y=["+", "-"] * 100).labels == ["+", "-"]
+    assert "'NA' in 5 rows" in read(y=some(["cat", "dog"] * 100, *["NA"] * 5)).notes[-1]
+    regions = ["NA", "Europe", "Asia", "Asia"] * 50
+    with pytest.raises(LabError, match="50 rows have the label 'NA'"):
+        read(y=regions)
+    assert read({"types": {"y": "category"}}, y=regions).labels == ["Asia", "Europe", "NA"]
+    dropped = read({"missing": ["NA"]}, y=regions)
+    assert (dropped.labels, np.count_nonzero(dropped.y < 0)) == (["Asia", "Europe"], 50)
+
+
+@pytest.mark.parametrize(
+    ("kind", "black", "white"),
+    [
+        ("f4", 0, 1),
+        ("f4", -3, 3),
+        ("i4", 0, 2e9),
+        ("u2", 0, 4095),
+        ("u2", 0, 200),
+        ("u2", 3e4, 31e3),
+    ],
+)
+def test_deep_images_keep_their_picture_and_one_scale(kind, black, white, tmp_path):
+    ramp = np.linspace(0, 1, 64).reshape(8, 8)
+    for name, gain in (("bright", 1), ("dim", 0.5)):
+        (tmp_path / name).mkdir()
+        pixels = (black + (white - black) * gain * ramp).astype(kind)
+        Image.fromarray(pixels).save(tmp_path / name / "a.tif")
+    found = examples(tmp_path, target=None, size=8)
+    np.testing.assert_allclose(found.x, [255 * ramp, 128 * ramp], atol=3)
+    about = {**found.about, "stored_shape": [8, 8], "stored_type": "uint8"}
+    np.testing.assert_array_equal(read_unlabelled(tmp_path / "dim/a.tif", about).x[0], found.x[1])
+
+
+def test_a_hot_pixel_does_not_darken_a_set(tmp_path):
+    pixels = RNG.integers(300, size=(32, 32)).astype("u2")
+    pixels[0, 0] = 65535
+    (tmp_path / "cells").mkdir()
+    Image.fromarray(pixels).save(tmp_path / "cells/a.png")
+    assert examples(tmp_path, target=None).x.mean() > 50
