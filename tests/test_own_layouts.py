@@ -74,6 +74,18 @@ def test_a_value_is_not_taken_for_a_name_under_a_real_header(tmp_path):
             examples(tmp_path / "d.csv", as_text(ROWS, "abcy"), target="setosa", header=header)
 
 
+def test_names_may_recur_as_values_and_values_may_hold_spaces(tmp_path):
+    letters = table(a=X[:, 0], b=["a", "b"] * 30, y=["y", "n"] * 30)
+    assert examples(tmp_path / "d.csv", letters).x.shape == (60, 2)
+    rows = [[f"ward {at % 3}", at % 2, x] for at, x in enumerate(X[:, 0])]
+    for header, options in (
+        (["the place", "y", "x"], {}),
+        (rows[0], {"header": False, "target": "2"}),
+    ):
+        read = examples(tmp_path / "d.tsv", as_text(rows, header, delimiter="\t"), **options)
+        assert read.about["columns"][0]["categories"] == ["", "ward 0", "ward 1", "ward 2"]
+
+
 def test_a_sparse_first_row_is_kept(tmp_path):
     read = examples(
         tmp_path / "d.csv", ",,,setosa\n" + lines("{},{},{},{}"), target="4", header=False

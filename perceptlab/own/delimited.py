@@ -50,6 +50,9 @@ def _best_parse(top: list[str], source: Source) -> Parsed:
     # Under the wrong separator, a whole line is one cell.
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
     parses = [_parse(top, separator) for separator in (*MARKS, ALIGNED)]
+    marked = any(_regularity(parsed)[0] for parsed in parses if parsed.separator in "\t;|")
+    if marked and not any("  " in line.strip() for line in top):
+        parses.pop()  # single spaces are then part of the values
     likeliest = max(parses, key=_regularity)
     if source.options.header is False:
         return likeliest
@@ -59,7 +62,9 @@ def _best_parse(top: list[str], source: Source) -> Parsed:
         for parsed in parses
         if parsed.separator != ALIGNED or parsed is likeliest
     ]
-    fit, named = max(fits, key=lambda pair: (pair[0], pair[1] is likeliest))
+    fit, named = max(
+        fits, key=lambda pair: (pair[0], pair[1].separator != ALIGNED, pair[1] is likeliest)
+    )
     if fit.found and not fit.several:  # a lone name heads one column, whatever its cells hold
         return next(parsed for its_fit, parsed in fits if its_fit == fit)
     return named if fit.found else likeliest

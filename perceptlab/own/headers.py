@@ -144,9 +144,8 @@ def _looks_like_data(rows: Sequence[Row], at: int, source: Source) -> bool:
         return False
     numbers = [cell for cell, sign in signs if sign == "number"]
     if not numbers:
-        return count["value"] > count["name"] + count["new word"] or (
-            "value" in of_wanted and not count["name"] and count["value"] >= count["new word"]
-        )
+        recurring = count["value"] + ("value" in of_wanted)  # the target's counts twice
+        return not count["name"] and recurring > count["new word"]
     return not (_counts_up(numbers) and (count["name"] or "new word" in of_wanted))
 
 
