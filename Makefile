@@ -63,10 +63,11 @@ help: ## show this list
 test: $(READY) ## run the tests
 	$(PY) -m pytest -n 2 --dist loadfile $(ARGS)
 
-lint: $(READY) ## ruff and mypy
+lint: $(READY) ## ruff, mypy, and the layers of imports
 	$(PY) -m ruff check .
 	$(PY) -m ruff format --check .
 	$(PY) -m mypy
+	lint-imports --no-cache --no-logo
 
 bench: $(READY) ## time perceptlab beside its peers; ONLY="recipe fast" picks parts
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(PY) -m benchmarks $(ONLY)

@@ -1,6 +1,6 @@
 # Every setting of the lab. Edit, run `make`, then `make compare` to see whether it helped.
-# `perceptlab plugins` lists the other sources, models, activations and optimizers, with their
-# options. A mistake here is refused before any result is touched.
+# `perceptlab plugins` lists the other sources, models, activations, losses and optimizers, with
+# their options. A mistake here is refused before any result is touched.
 
 # Generated or fetched data. `source` names a plugin; the other keys are its options.
 datasets:
@@ -19,6 +19,7 @@ datasets:
     per_class: 100
     train: 150                # the other 50 are the test set
     seed: 0
+  book: {source: points}      # the three points of Li Hang's worked example
   xor: {source: xor, train: 400, test: 1000, noise: 0.15, seed: 0}
   moons: {source: moons, train: 1000, test: 1000, noise: 0.15, seed: 0}
   circles: {source: circles, train: 1000, test: 1000, noise: 0.1, seed: 0}
@@ -39,6 +40,9 @@ figures:
   weights: {units: 40}
   mistakes: {count: 24}
   activations: {}
+  hidden: {}
+  gradients: {}
+  trace: {}
 
 # A run needs only `dataset` and `model`. It then scales its inputs and stops early on
 # validation data. With `epochs`, it trains that long on all the training data.
@@ -87,6 +91,12 @@ runs:
     order: shuffled
     keep: pocket
     epochs: 20
+  perceptron_textbook:
+    dataset: book
+    model: rosenblatt_dual
+    inputs: raw
+    order: first_wrong        # an epoch is one correction
+    epochs: 20
   fashion_perceptron:
     dataset: fashion
     model: rosenblatt_primal
@@ -129,6 +139,7 @@ runs:
     seeds: [0, 1, 2, 3, 4]
     hidden: [256]             # a number per hidden layer
     activation: relu          # or sigmoid, tanh, gelu, identity
+    loss: cross_entropy       # or squared_error
     weight_std: 0.01
     bias_std: 0.0
     optimizer: sgd            # or adam, adamw, muon

@@ -8,7 +8,7 @@ from benchmarks.calibration import calibration
 from benchmarks.sweeps import sweeps
 from benchmarks.tables import tables
 from benchmarks.training import fast, pipeline, recipe, rosenblatt, shapes
-from perceptlab.workers import cores
+from perceptlab.base.workers import cores
 
 PARTS = {
     part.__name__: part

@@ -4,9 +4,9 @@ import numpy as np
 
 from benchmarks.harness import LESSONS, perceptlab, scratch_lab, show, timed
 from benchmarks.training import FASHION
-from perceptlab.layout import Lab
+from perceptlab.lab.layout import Lab
+from perceptlab.lab.revisions import Workspace
 from perceptlab.results.comparison import credit
-from perceptlab.results.revisions import Workspace
 from perceptlab.results.statistics import ALPHA, difference
 
 DRAWS = 4000

@@ -13,11 +13,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from perceptlab.layout import Lab
-from perceptlab.newlab import start_lab
-from perceptlab.pipeline.editing import editing_params
-from perceptlab.pipeline.params import parse_params
-from perceptlab.texttables import markdown_table
+from perceptlab.base.texttables import markdown_table
+from perceptlab.lab.editing import editing_params
+from perceptlab.lab.layout import Lab
+from perceptlab.lab.params import parse_params
+from perceptlab.lab.starting import start_lab
 
 ROOT = Path(__file__).resolve().parent.parent
 LESSONS = parse_params(Lab(ROOT).params.read_bytes())

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from perceptlab.archive import Archive
-from perceptlab.layout import Lab
-from perceptlab.pipeline.planning import Planner
-from perceptlab.training import run as stage
+from perceptlab.base.npz import Archive
+from perceptlab.lab.layout import Lab
+from perceptlab.lab.pipeline.planning import Planner
+from perceptlab.lab.stages import train as stage
 
 
 def main(name: str) -> None:

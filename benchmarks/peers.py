@@ -14,10 +14,10 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from perceptlab.base.workers import cores, side_by_side
 from perceptlab.data.dataset import Dataset, Split, read_dataset
-from perceptlab.layout import Lab
-from perceptlab.pipeline.params import parse_params
-from perceptlab.workers import cores, side_by_side
+from perceptlab.lab.layout import Lab
+from perceptlab.lab.params import parse_params
 
 Train = Callable[[int], float]  # seed -> test accuracy
 PER_CORE = "--per-core" in sys.argv

@@ -6,8 +6,8 @@ training images, held out; to keep the model, copy them into params.yaml.
 
 from benchmarks.harness import perceptlab, scratch_lab, show, timed
 from benchmarks.training import FASHION
-from perceptlab.layout import Lab
-from perceptlab.results.revisions import Workspace
+from perceptlab.lab.layout import Lab
+from perceptlab.lab.revisions import Workspace
 from perceptlab.results.summary import test_accuracy
 
 RECORD = {

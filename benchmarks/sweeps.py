@@ -17,7 +17,7 @@ def grid_search() -> None:
     from benchmarks.peers import flat, plain_sgd
     from perceptlab.data.dataset import read_dataset
     from perceptlab.data.splitting import assign
-    from perceptlab.layout import Lab
+    from perceptlab.lab.layout import Lab
 
     warnings.simplefilter("ignore")
     x, y = flat(read_dataset(Lab().dataset("fashion")).train)

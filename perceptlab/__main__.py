@@ -1,3 +1,3 @@
-from perceptlab.cli import main
+from perceptlab.cli.main import main
 
 main(prog_name="perceptlab")

@@ -1,5 +1,7 @@
 """The tests that every plugin should pass, built-in or not. From your own pytest:
 
+from perceptlab.kit.recipes import load_recipe
+from perceptlab.kit.recipes import load_recipe
 from perceptlab.contract import check_plugin
 
 def test_my_activation():
@@ -17,29 +19,30 @@ from typing import Any
 import numpy as np
 import torch
 
-from perceptlab import registry
-from perceptlab.archive import Archive, write_archive
+from perceptlab.base.npz import Archive, write_archive
+from perceptlab.base.spec import Spec
 from perceptlab.data.dataset import Dataset, Split, read_dataset
-from perceptlab.data.generating import make_dataset
-from perceptlab.drawing.plotting import plot_run
 from perceptlab.errors import BrokenPlugin, LabError, explained, suggest
-from perceptlab.layout import Lab
-from perceptlab.pipeline.planning import Planner
-from perceptlab.pipeline.spec import Spec
-from perceptlab.results.evaluation import evaluate_run
+from perceptlab.kit import finding
+from perceptlab.kit.recipes import load_recipe
+from perceptlab.lab.layout import Lab
+from perceptlab.lab.pipeline.planning import Planner
+from perceptlab.lab.stages.evaluate import evaluate_run
+from perceptlab.lab.stages.generate import make_dataset
+from perceptlab.lab.stages.plot import plot_run
+from perceptlab.lab.stages.train import train_run
 from perceptlab.training.batches import as_floats
 from perceptlab.training.descent import GradientModel
 from perceptlab.training.recipe import Recipe
-from perceptlab.training.run import train_run
 from perceptlab.training.trainer import Trainer
 
 
 def check_plugin(kind: str, name: str, lab: Path | str = ".", **options: Any) -> None:
     """Raise `BrokenPlugin`, naming the file and the rule, unless the plugin keeps the contract."""
-    if kind not in registry.KINDS:
-        raise LabError(f"There is no kind of plugin {kind!r}. {suggest(kind, registry.KINDS)}")
+    if kind not in finding.KINDS:
+        raise LabError(f"There is no kind of plugin {kind!r}. {suggest(kind, finding.KINDS)}")
     home = Lab(Path(lab).resolve())
-    path = registry.find(home, kind, name).path(home)
+    path = finding.find(home.root, kind, name).path(home.root)
     try:
         with explained():
             CHECKS[kind](home, name, options)
@@ -95,16 +98,17 @@ def _check_dataset(lab: Lab, name: str, options: dict[str, Any]) -> None:
 
 
 def _check_model(lab: Lab, name: str, options: dict[str, Any]) -> None:
-    _check_training(Recipe.load(lab, _run_spec(lab, model=name, **options)))
+    _check_training(load_recipe(lab.root, _run_spec(lab, model=name, **options)))
 
 
 def _check_training(recipe: Recipe) -> None:
     trainers, refusals = [], []
     for data in _samples():
         try:
-            trainers.append(Trainer(recipe, data))
-        except LabError as refusal:  # a model may be for images alone, or for tables
-            refusals.append(refusal.message)
+            with explained():
+                trainers.append(Trainer(recipe, data))
+        except (LabError, RuntimeError) as refusal:  # a model may be for images or tables alone
+            refusals.append(str(refusal))
     _require(trainers, f"it must take either points or images: {' '.join(refusals)}")
     for trainer in trainers:
         fresh, (x, y) = trainer.build(0), trainer.splits["test"]
@@ -143,16 +147,19 @@ def _check_training(recipe: Recipe) -> None:
 
 def _check_gradients(model: GradientModel, x: np.ndarray, y: np.ndarray) -> None:
     """Nudge each parameter along its gradient; the loss must change as the gradient promises."""
-    network, state = model.network, model.task.rng.bit_generator.state
-    inputs, targets = as_floats(torch.from_numpy(x)), model.targets()[y]
+    network, targets = model.network, model.targets()(torch.from_numpy(y))
+    inputs = as_floats(torch.from_numpy(x))
+    inputs = inputs.flatten(1) if network.flat else inputs
+    network.set_training(True)
+    network.set_rate(0.0)
 
-    def scores() -> torch.Tensor:
-        model.task.rng.bit_generator.state = state  # the same dropout each time
-        with model.seeded():
-            return network.forward(inputs, training=True).double()
+    def loss() -> float:
+        with model.seeded(0), torch.no_grad():  # the same dropout each time
+            return float(network.loss(network.forward(inputs), targets).double().mean())
 
-    gradients = network.backward(model.criterion.gradient(scores(), targets).float())
-    for parameter, gradient in zip(network.parameters, gradients, strict=True):
+    with model.seeded(0):
+        network.step(inputs, targets, 1.0)
+    for parameter, gradient in zip(network.parameters, network.last_gradients(), strict=True):
         _require(gradient.shape == parameter.shape, "each gradient must have its parameter's shape")
         slope, losses = float(gradient.norm()), []
         nudge = 1e-3 * (
@@ -160,16 +167,16 @@ def _check_gradients(model: GradientModel, x: np.ndarray, y: np.ndarray) -> None
         )
         for sign in (1, -2, 1):
             parameter.detach().add_(nudge, alpha=sign)
-            losses.append(float(model.criterion.value(scores(), targets).sum()))
+            losses.append(loss())
         measured = (losses[0] - losses[1]) / 2e-3
         _require(
-            abs(measured - slope) <= 0.05 * slope + 0.02,
+            abs(measured - slope) <= 0.05 * slope + 0.002,
             f"a gradient is {slope:.3g} where the loss says {measured:.3g}",
         )
 
 
 def _check_activation(lab: Lab, name: str, options: dict[str, Any]) -> None:
-    recipe = Recipe.load(lab, _run_spec(lab, model="mlp_scratch", activation=name, **options))
+    recipe = load_recipe(lab.root, _run_spec(lab, model="mlp_scratch", activation=name, **options))
     plugin, start = recipe.plugins["activation"], torch.linspace(-3, 3, 60).reshape(6, 10)
     z = start.clone()
     a = plugin.forward(z, recipe.options)
@@ -191,7 +198,7 @@ def _check_activation(lab: Lab, name: str, options: dict[str, Any]) -> None:
 def _check_optimizer(lab: Lab, name: str, options: dict[str, Any]) -> None:
     entry, curves = {"optimizer": name, "lr": 0.01, "hidden": [16], **options}, []
     for model in ("mlp_scratch", "mlp_sequential"):
-        recipe = Recipe.load(lab, _run_spec(lab, model=model, **entry))
+        recipe = load_recipe(lab.root, _run_spec(lab, model=model, **entry))
         _check_training(recipe)
         curves.append(
             [row["train_loss"] for row in Trainer(recipe, _samples()[0]).fit(0).curve[:3]]
@@ -202,14 +209,27 @@ def _check_optimizer(lab: Lab, name: str, options: dict[str, Any]) -> None:
     )
 
 
+def _check_loss(lab: Lab, name: str, options: dict[str, Any]) -> None:
+    recipe = load_recipe(lab.root, _run_spec(lab, model="mlp_scratch", loss=name, **options))
+    z, y = torch.linspace(-3, 3, 12).reshape(4, 3), torch.eye(4, 3)
+    found = recipe.plugins["loss"].value(z, y, recipe.options)
+    _require(found.shape == (4,), "`value` must give one loss per example")
+    _check_training(recipe)
+
+
 def _check_figure(lab: Lab, name: str, options: dict[str, Any]) -> None:
     spec, drawn = _planner(lab, figures={name: options}).figures(), 0
     with _scratch() as scratch:
-        for data, hidden in ((_samples()[0], []), (_samples()[0], [8]), (_samples()[1], [8])):
+        (points, images), mlp = _samples(), {"model": "mlp_scratch", "hidden": [8]}
+        few = Dataset(points.train.take(slice(6)), points.test, points.classes)
+        for data, entry in (
+            (few, {"model": "rosenblatt_primal"}),
+            (points, mlp | {"hidden": []}),
+            (points, mlp),
+            (images, mlp),
+        ):
             data.save(scratch.dataset("sample"), spec=asdict(Spec()))
-            run = _run_spec(
-                lab, model="mlp_scratch", hidden=hidden, epochs=2, lr=1e-5, seeds=[0, 1]
-            )
+            run = _run_spec(lab, **entry, epochs=2, lr=1e-5, seeds=[0, 1])
             train_run(scratch, "check", run, quiet=True)
             evaluate_run(scratch, "check", Spec())
             contents = []
@@ -226,5 +246,6 @@ CHECKS = {
     "models": _check_model,
     "activations": _check_activation,
     "optimizers": _check_optimizer,
+    "losses": _check_loss,
     "figures": _check_figure,
 }

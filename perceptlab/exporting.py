@@ -7,11 +7,11 @@ from typing import Any
 
 import torch
 
+from perceptlab.base.files import FORMAT
+from perceptlab.data.readers.columns import plain_columns
 from perceptlab.data.transforms import apply
 from perceptlab.errors import LabError
-from perceptlab.own.columns import plain_columns
 from perceptlab.saved import SavedModel
-from perceptlab.storage import FORMAT
 from perceptlab.training.model import decide
 
 

@@ -1,5 +1,8 @@
 """A trained run, loaded to predict with.
 
+from perceptlab.kit.recipes import load_recipe
+from perceptlab.kit.recipes import load_recipe
+from perceptlab.kit.recipes import load_recipe
 from perceptlab.saved import load
 
 model = load("customers")
@@ -13,18 +16,19 @@ from typing import Any
 
 import numpy as np
 
-from perceptlab.archive import Archive
+from perceptlab.base.npz import Archive
+from perceptlab.base.spec import Spec
+from perceptlab.base.texttables import some
 from perceptlab.data.dataset import SPLITS
+from perceptlab.data.readers.unlabelled import Unlabelled, read_unlabelled
 from perceptlab.data.transforms import transform
 from perceptlab.errors import LabError
-from perceptlab.layout import Lab
-from perceptlab.own.unlabelled import Unlabelled, read_unlabelled
-from perceptlab.pipeline.inputs import input_digest
-from perceptlab.pipeline.params import require_run
-from perceptlab.pipeline.spec import Spec
-from perceptlab.results.revisions import Workspace, some
+from perceptlab.kit.recipes import load_recipe
+from perceptlab.lab.inputs import input_digest
+from perceptlab.lab.layout import Lab
+from perceptlab.lab.params import require_run
+from perceptlab.lab.revisions import Workspace
 from perceptlab.training.model import decide
-from perceptlab.training.recipe import Recipe
 from perceptlab.training.trainer import one_thread
 
 ROWS_AT_ONCE = 1 << 16  # a multiple of the models' own pieces, so the sums are those of training
@@ -70,7 +74,11 @@ class SavedModel:
         ]
         spec = Spec(**self.about["specs"]["train"])
         on_cpu = {key: "cpu" if key == "device" else value for key, value in spec.options.items()}
-        recipe = Recipe.load(lab, replace(spec, options=on_cpu))
+        # Format 1 had one loss for networks, and did not name it.
+        plugins = spec.plugins | {
+            "loss": spec.plugins.get("loss", "perceptlab.losses.cross_entropy")
+        }
+        recipe = load_recipe(lab.root, replace(spec, options=on_cpu, plugins=plugins))
         self.steps = archive["transform"]
         self.model = recipe.build(tuple(self.about["shape"]), len(self.classes), 0, self.seed)
         self.model.load(archive[f"seed {self.seed}"])

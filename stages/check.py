@@ -3,8 +3,8 @@
 import click
 
 from perceptlab.errors import explained
-from perceptlab.layout import Lab
-from perceptlab.pipeline.planning import write_plan
+from perceptlab.lab.layout import Lab
+from perceptlab.lab.pipeline.planning import write_plan
 
 
 @click.command(help=__doc__)

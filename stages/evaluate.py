@@ -2,8 +2,8 @@
 
 import click
 
-from perceptlab.pipeline.stage import stage
-from perceptlab.results.evaluation import evaluate_run
+from perceptlab.lab.stages.evaluate import evaluate_run
+from perceptlab.lab.stages.running import stage
 
 
 @click.command(help=__doc__)

@@ -2,8 +2,8 @@
 
 import click
 
-from perceptlab.data.generating import generate_dataset
-from perceptlab.pipeline.stage import stage
+from perceptlab.lab.stages.generate import generate_dataset
+from perceptlab.lab.stages.running import stage
 
 
 @click.command(help=__doc__)

@@ -2,8 +2,8 @@
 
 import click
 
-from perceptlab.drawing.plotting import plot_run
-from perceptlab.pipeline.stage import stage
+from perceptlab.lab.stages.plot import plot_run
+from perceptlab.lab.stages.running import stage
 
 
 @click.command(help=__doc__)

@@ -2,8 +2,8 @@
 
 import click
 
-from perceptlab.own.intake import read_own_data
-from perceptlab.pipeline.stage import stage
+from perceptlab.lab.stages.read import read_own_data
+from perceptlab.lab.stages.running import stage
 
 
 @click.command(help=__doc__)

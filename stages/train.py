@@ -2,8 +2,8 @@
 
 import click
 
-from perceptlab.pipeline.stage import stage
-from perceptlab.training.run import train_run
+from perceptlab.lab.stages.running import stage
+from perceptlab.lab.stages.train import train_run
 
 
 @click.command(help=__doc__)

@@ -11,12 +11,12 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
-from perceptlab.data.generating import make_dataset
-from perceptlab.layout import Lab
-from perceptlab.newlab import start_lab
-from perceptlab.pipeline.params import parse_params
-from perceptlab.pipeline.planning import Planner
-from perceptlab.training.recipe import Recipe
+from perceptlab.kit.recipes import load_recipe
+from perceptlab.lab.layout import Lab
+from perceptlab.lab.params import parse_params
+from perceptlab.lab.pipeline.planning import Planner
+from perceptlab.lab.stages.generate import make_dataset
+from perceptlab.lab.starting import start_lab
 from perceptlab.training.trainer import Trainer
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -40,12 +40,13 @@ PIP_OFFLINE = ["-m", "pip", "install", "--no-index", "--no-deps", "--no-build-is
 IDENTITY = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
 
 
-def trainer(entry, data=None, **changes):
+def trainer(entry, data=None, lab=None, **changes):
     """A trainer for a run of the real params.yaml, or for an entry, in this process."""
     entry = LESSONS["runs"][entry] if isinstance(entry, str) else {"dataset": "xor", **entry}
-    planner = Planner(Lab(ROOT))
-    data = data or make_dataset(Lab(ROOT), planner.dataset((entry | changes)["dataset"]))
-    return Trainer(Recipe.load(Lab(ROOT), planner.run("test", entry | changes)), data)
+    lab = lab or Lab(ROOT)
+    planner = Planner(lab, LESSONS)
+    data = data or make_dataset(lab, planner.dataset((entry | changes)["dataset"]))
+    return Trainer(load_recipe(lab.root, planner.run("test", entry | changes)), data)
 
 
 def outcome(trainer, trained, split="test"):
@@ -144,7 +145,7 @@ class Workbench:
         self.write(name, text.replace(old, new))
 
     def touch_code(self, name):
-        self.write(name, (self.root / name).read_text("utf-8") + "\n# edited\n")
+        self.write(name, (self.root / name).read_text("utf-8") + "\n_edited = True\n")
 
     def hook(self, code):
         """Have every Python process of this lab run some code first."""

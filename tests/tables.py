@@ -7,8 +7,8 @@ import io
 import numpy as np
 import openpyxl
 
-from perceptlab.own.intake import read_examples
-from perceptlab.own.options import FileOptions
+from perceptlab.data.readers.intake import read_examples
+from perceptlab.data.readers.options import FileOptions
 
 HEADER = ["customer_id", "joined", "plan", "spend", "visits", "active", "comment", "churned"]
 

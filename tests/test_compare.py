@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from labs import ROOT, Workbench
 
-from perceptlab.archive import Archive
+from perceptlab.base.npz import Archive
 from perceptlab.results.record import seal
 from perceptlab.saved import SavedModel
 

@@ -12,13 +12,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
+from perceptlab.base.files import user_cache
 from perceptlab.data import fetching
 from perceptlab.data.dataset import Dataset, Split
 from perceptlab.data.idx import TYPES, parse_idx
 from perceptlab.data.splitting import assign
 from perceptlab.datasets import fashion_mnist
 from perceptlab.errors import LabError
-from perceptlab.layout import user_cache
 
 CONTENT = np.random.default_rng(0).bytes(50_000)
 FILES = {"sample": fetching.Expected(len(CONTENT), hashlib.sha256(CONTENT).hexdigest())}

@@ -1,7 +1,5 @@
 """The manual's commands, run as a newcomer would type them; and the shape of the code."""
 
-import ast
-import graphlib
 import re
 import sys
 
@@ -9,8 +7,8 @@ import pytest
 from labs import LESSONS, ROOT, Workbench
 from tables import HEADER, as_text, customers
 
-from perceptlab import catalogue, registry
-from perceptlab.layout import Lab
+from perceptlab.kit import finding, listing
+from perceptlab.lab.layout import Lab
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -73,14 +71,14 @@ def test_the_page_on_plugins(empty):
     assert "ok      activations/leaky" in follow(empty, "plugins.md")[0]
     *examples, test = blocks("plugins.md", "python")
     assert examples == [
-        (ROOT / f"perceptlab/examples/{kind}.py").read_text() for kind in registry.KINDS
+        (ROOT / f"perceptlab/kit/templates/{kind}.py").read_text() for kind in finding.KINDS
     ]
     empty.write("test_mine.py", test)
     assert "1 passed" in empty.run(sys.executable, "-m", "pytest", "test_mine.py")
 
 
 def test_the_parameter_reference_is_current():
-    assert (ROOT / "docs/parameters.md").read_text() == catalogue.reference(Lab(ROOT)) + "\n"
+    assert (ROOT / "docs/parameters.md").read_text() == listing.reference(Lab(ROOT).root) + "\n"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -99,19 +97,8 @@ def test_links_lead_somewhere_and_nothing_installs_by_bare_name(page):
     assert set(re.findall(r"RUN=(\w+)", text)) <= {*LESSONS["runs"], "NAME", "customers"}
 
 
-def test_imports_run_one_way():
-    files = {
-        ".".join(p.relative_to(ROOT).with_suffix("").parts): p
-        for p in ROOT.glob("perceptlab/**/*.py")
-    }
-    uses = {
-        module: {
-            name
-            for node in ast.walk(ast.parse(path.read_text()))
-            if isinstance(node, ast.ImportFrom)
-            for name in (node.module, *(f"{node.module}.{alias.name}" for alias in node.names))
-        }
-        & files.keys()
-        for module, path in files.items()
-    }
-    assert len(list(graphlib.TopologicalSorter(uses).static_order())) == len(files)  # or CycleError
+def test_the_layers_hold_and_an_import_from_above_breaks_them(tmp_path):
+    copy = Workbench.checkout(tmp_path / "copy", {})
+    copy.run("lint-imports")
+    copy.write("perceptlab/data/upward.py", "from perceptlab.lab import layout\n")
+    assert "perceptlab.data.upward -> perceptlab.lab.layout" in copy.run("lint-imports", fails=True)

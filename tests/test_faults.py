@@ -148,7 +148,7 @@ def test_a_full_disk_or_an_unwritable_folder(file, code, fresh, calm):
     ("file", "edit"),
     [
         ("params.yaml", "text.replace('epochs: 3', 'epochs: 4')"),
-        ("stages/train.py", "text + '# more'"),
+        ("stages/train.py", "text + 'more = 1'"),
     ],
 )
 def test_an_edit_while_a_stage_runs(file, edit, fresh, calm):

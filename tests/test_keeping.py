@@ -83,6 +83,10 @@ def test_git_takes_no_rows_here_or_in_another_clone(own, tmp_path):
     own.cli("report", "-o", "handed in.html")
     own.write("README.md", "My lab")
     assert own.run("git", "status", "--porcelain") == "?? README.md\n"
+    own.run("git", "rm", "-q", ".gitignore")  # as on a branch from before the data was added
+    assert not {"pets/", f'"{DATA}"'} & set(
+        own.run("git", "status", "-s").replace("?? ", "").split("\n")
+    )
     clone = own.clone(tmp_path / "clone")
     shutil.copy(own.root / DATA, clone.root)
     shutil.copytree(own.root / "pets", clone.root / "pets")

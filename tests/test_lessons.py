@@ -10,8 +10,8 @@ from sklearn.linear_model import Perceptron
 from perceptlab.data.dataset import Dataset, Split
 from perceptlab.datasets import gaussian_pair, points, spirals
 from perceptlab.errors import LabError
+from perceptlab.lab.stages.train import train_seeds
 from perceptlab.training.batches import Batches
-from perceptlab.training.run import train_seeds
 
 RAW = {"inputs": "raw", "epochs": 50, "keep": "last"}
 
@@ -46,7 +46,7 @@ def test_sigmoid_never_sees_a_point_twice():
 
     options = trainer("perceptron_sigmoid").options
     rows = torch.arange(20_000)
-    batches = Batches(rows[:, None].float(), rows, options, np.random.default_rng(0), torch.float32)
+    batches = Batches(rows[:, None].float(), rows, options, np.random.default_rng(0))
     seen = [y for number in (1, 2, 3) for _, y in batches.epoch(number)]
     assert [len(y) for y in seen] == [1000] * 15
     assert len(torch.cat(seen).unique()) == 15_000
@@ -77,10 +77,11 @@ def test_least_squares_reaches_the_known_answer():
     assert (outcome(t, trained, "train").accuracy, outcome(t, trained).accuracy) == (148 / 150, 1)
 
 
+@pytest.mark.parametrize("keep", ["last", "pocket", "averaged"])
 @pytest.mark.parametrize("order", ["first_wrong", "fixed"])
 @pytest.mark.parametrize("form", ["primal", "dual"])
-def test_the_textbook_example(form, order):
-    entry = {"model": f"rosenblatt_{form}", "order": order, **RAW}
+def test_the_textbook_example(form, order, keep):
+    entry = {"model": f"rosenblatt_{form}", "order": order, **RAW, "keep": keep}
     trained = trainer(entry, points.load(points.Options())).fit(0)
     assert (trained.weights["w"].tolist(), trained.weights["b"].tolist()) == ([[1, 1]], [-3])
     assert (trained.curve[-1]["updates"], trained.stopped) == (7, "converged")
@@ -96,8 +97,12 @@ def test_primal_equals_dual(keep, data):
     primal, dual = (
         trainer(f"perceptron_{form}", data, keep=keep).fit(3) for form in ("primal", "dual")
     )
-    assert primal.curve == dual.curve
-    np.testing.assert_array_equal(primal.weights["w"], dual.weights["w"])
+    for ours, theirs in zip(primal.curve, dual.curve, strict=True):
+        assert ours == pytest.approx(theirs, rel=1e-5)
+    np.testing.assert_allclose(primal.weights["w"], dual.weights["w"])
+    x, y = trainer("perceptron_dual", data).splits["train"]
+    signed = dual.weights["alpha"] * (1 if data else 2 * y - 1)
+    np.testing.assert_allclose(np.atleast_2d(signed) @ x, dual.weights["w"])
     assert primal.stopped == "epoch limit"  # neither set is separable
 
 

@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 from tables import examples, table
 
+from perceptlab.data.readers.unlabelled import read_unlabelled
 from perceptlab.errors import LabError
-from perceptlab.own.unlabelled import read_unlabelled
 
 RNG = np.random.default_rng(0)
 NOISE, TWO = RNG.normal(size=200).round(4), ["yes", "no"] * 100

@@ -16,7 +16,7 @@ import pytest
 import zstandard
 from tables import as_text, examples, save_workbook, table
 
-from perceptlab.commands._reading import settings
+from perceptlab.cli._reading import settings
 from perceptlab.errors import LabError
 
 RNG = np.random.default_rng(0)

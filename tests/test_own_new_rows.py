@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from tables import as_text, examples, save_workbook, table
 
+from perceptlab.data.readers.options import FileOptions
+from perceptlab.data.readers.unlabelled import read_unlabelled
 from perceptlab.errors import LabError
-from perceptlab.own.options import FileOptions
-from perceptlab.own.unlabelled import read_unlabelled
 
 COUNT = range(1, 41)
 NOISE, TWO = np.random.default_rng(0).normal(size=40).round(4), ["yes", "no"] * 20

@@ -12,11 +12,10 @@ import zstandard
 from PIL import Image
 from tables import HEADER, as_text, customers, table, when
 
+from perceptlab.data.readers import source
+from perceptlab.data.readers.intake import build_dataset
+from perceptlab.data.readers.options import FileOptions
 from perceptlab.errors import LabError
-from perceptlab.layout import Lab
-from perceptlab.own import source
-from perceptlab.own.intake import build_dataset
-from perceptlab.own.options import FileOptions
 
 ROWS = customers(120)
 CLEAN = as_text(ROWS)
@@ -29,7 +28,7 @@ def read(tmp_path):
         if content is not None:
             (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
         return build_dataset(
-            Lab(tmp_path), FileOptions(**{"path": name, "target": "churned", **options})
+            tmp_path, FileOptions(**{"path": name, "target": "churned", **options})
         )
 
     return read

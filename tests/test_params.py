@@ -9,9 +9,9 @@ from labs import LESSONS, ROOT
 from ruamel.yaml import YAML
 
 from perceptlab.errors import LabError
-from perceptlab.layout import Lab
-from perceptlab.options import LayerOptions
-from perceptlab.pipeline.planning import Planner
+from perceptlab.lab.layout import Lab
+from perceptlab.lab.pipeline.planning import Planner
+from perceptlab.options.runs import LayerOptions
 
 TEXT = (ROOT / "params.yaml").read_text()
 VALUES = st.recursive(

@@ -8,7 +8,7 @@ from labs import IDENTITY, SMALL, Workbench, stages_run
 from ruamel.yaml import YAML
 from sklearn import metrics
 
-from perceptlab.archive import Archive
+from perceptlab.base.npz import Archive
 
 RESULTS = "results", "models", "figures", "data"
 
@@ -69,6 +69,10 @@ def test_a_checkout_reruns_exactly_what_a_change_touches(tmp_path):
     def rerun():
         return stages_run(lab.run("dvc", "repro"))
 
+    lab.replace("perceptlab/models/mlp_scratch.py", "A multilayer perceptron", "An MLP")
+    lab.replace("perceptlab/training/trainer.py", "\nclass Trainer", "\n# A note.\nclass Trainer")
+    lab.make("check")
+    assert rerun() == set()
     lab.set("line", epochs=4)
     assert rerun() == stages("line")
     lab.touch_code("perceptlab/activations/relu.py")
@@ -85,7 +89,7 @@ def test_a_checkout_reruns_exactly_what_a_change_touches(tmp_path):
     assert rerun() == set()
 
     lab.commit("Results")
-    lab.touch_code("perceptlab/training/rosenblatt.py")
+    lab.touch_code("perceptlab/models/rosenblatt_primal.py")
     lab.commit("Change the rule without running it")
     assert lab.verdicts("HEAD~", "HEAD") == {"line": "stale", "net": "identical"}
 
@@ -198,10 +202,20 @@ def test_a_conflict_in_the_lock_fails_the_check_and_make_keeps_every_run(lab):
     assert "up to date" in lab.run("dvc", "status")
 
 
+def test_after_a_merge_a_run_that_both_sides_changed_is_trained_again(lab):
+    def more_data():
+        lab.replace("params.yaml", "train: 300", "train: 310")
+
+    lab.run(*on_two_branches(lab, more_data, lambda: lab.set("line", epochs=1)), fails=True)
+    assert "train@line" in stages_run(lab.make())
+    lab.make("check")
+    assert lab.metrics("line")["epochs"] == 1
+
+
 def test_make_says_when_mixed_precision_is_not_to_be_had(lab):
     lab.hook(
         "import os\nif os.environ.get('DVC_STAGE') == 'train@net':\n"
-        "    from perceptlab.training import kernels\n    kernels._processor = set\n"
+        "    from perceptlab.training import arithmetic\n    arithmetic._processor = set\n"
     )
     lab.set("net", precision="mixed")
     assert "net: `precision: mixed` ran in float32" in lab.make()

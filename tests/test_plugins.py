@@ -3,18 +3,18 @@
 import sys
 
 import pytest
-from labs import LESSONS, PIP_OFFLINE, ROOT, stages_run
+from labs import LESSONS, PIP_OFFLINE, ROOT, outcome, stages_run, trainer
 
-from perceptlab import registry
 from perceptlab.contract import check_plugin
 from perceptlab.errors import BrokenPlugin, LabError
-from perceptlab.layout import Lab
-from perceptlab.pipeline.planning import Planner
+from perceptlab.kit import finding
+from perceptlab.lab.layout import Lab
+from perceptlab.lab.pipeline.planning import Planner
 
 BUILT_IN = [
     (kind, p.name)
-    for kind in registry.KINDS
-    for p in registry.available(Lab(ROOT), kind)
+    for kind in finding.KINDS
+    for p in finding.available(Lab(ROOT).root, kind)
     if p.origin == "built-in"
 ]
 LEAKY = """
@@ -52,11 +52,14 @@ def test_built_ins_keep_the_contract(kind, name, request):
         ("activations", "options.slope * z", "options.slop * z", r"line \d+: AttributeError"),
         ("optimizers", "p -= lr", "p += lr", "learn|loss"),
         ("figures", "    return figure", "    return None", "must return a figure"),
+        ("losses", ".sum(1)", ".sum()", "one loss per example"),
         ("figures", "def draw", "def paint", "must define `draw`"),
     ],
 )
 def test_the_contract_catches_a_faulty_plugin(kind, old, new, rule, empty):
-    empty.write(f"plugins/{kind}/mine.py", (ROOT / f"perceptlab/examples/{kind}.py").read_text())
+    empty.write(
+        f"plugins/{kind}/mine.py", (ROOT / f"perceptlab/kit/templates/{kind}.py").read_text()
+    )
     empty.replace(f"plugins/{kind}/mine.py", old, new)
     with pytest.raises(BrokenPlugin, match=rule) as failure:
         check_plugin(kind, "mine", empty.root)
@@ -65,17 +68,15 @@ def test_the_contract_catches_a_faulty_plugin(kind, old, new, rule, empty):
 
 def test_the_contract_catches_a_wrong_hand_written_gradient(empty):
     source = (ROOT / "perceptlab/models/mlp_scratch.py").read_text()
-    empty.write(
-        "plugins/models/mine.py", source.replace("da = input_gradient", "da = 0.5 * input_gradient")
-    )
+    empty.write("plugins/models/mine.py", source.replace("da = dz @", "da = 0.5 * dz @"))
     with pytest.raises(BrokenPlugin, match="a gradient is"):
         check_plugin("models", "mine", empty.root)
 
 
 def test_a_new_plugin_of_each_kind_works_with_one_line_of_params(empty):
-    for kind in registry.KINDS:
+    for kind in finding.KINDS:
         empty.cli("plugins", "new", kind, "mine")
-    assert empty.cli("plugins", "check").count("ok  ") == 5
+    assert empty.cli("plugins", "check").count("ok  ") == 6
     assert "mine (lab): A small convolutional network.\n      options: filters=16" in empty.cli(
         "plugins"
     )
@@ -86,6 +87,7 @@ def test_a_new_plugin_of_each_kind_works_with_one_line_of_params(empty):
         "activation": "mine",
         "slope": 0.2,
         "optimizer": "mine",
+        "loss": "mine",
     }
     with empty.params() as params:
         params["datasets"] = {"board": {"source": "mine", "squares": 2}}
@@ -158,7 +160,7 @@ def test_an_installed_package_registers_through_an_entry_point(lab, tmp_path):
 
 
 def test_two_plugins_cannot_share_an_option_in_silence(empty):
-    source = (ROOT / "perceptlab/examples/models.py").read_text()
+    source = (ROOT / "perceptlab/kit/templates/models.py").read_text()
     empty.write("plugins/models/mine.py", source.replace("filters", "momentum"))
     planner, entry = Planner(empty.lab, LESSONS), {"dataset": "fashion", "model": "mine"}
     assert planner.run("run", entry).options["momentum"] == 16
@@ -177,10 +179,34 @@ def test_two_plugins_cannot_share_an_option_in_silence(empty):
     ],
 )
 def test_a_default_is_the_one_that_importing_the_plugin_gives(change, empty):
-    source = (ROOT / "perceptlab/examples/activations.py").read_text().replace("0.1", "SLOPES[0]")
+    source = (
+        (ROOT / "perceptlab/kit/templates/activations.py").read_text().replace("0.1", "SLOPES[0]")
+    )
     empty.write(
         "plugins/activations/mine.py",
         source.replace("class Options", f"SLOPES = [0.25]\n{change}\nclass Options"),
     )
     entry = LESSONS["runs"]["xor_mlp"] | {"activation": "mine"}
     assert Planner(empty.lab, LESSONS).run("run", entry).options["slope"] == 0.5
+
+
+TABLE_ONLY = """
+from torch import nn
+from perceptlab.training.descent import GradientModel
+
+def build(options, task):
+    def network():
+        hidden = nn.Linear(task.inputs, 8), nn.BatchNorm1d(8), nn.ReLU()
+        return nn.Sequential(*hidden, nn.Linear(8, task.units))
+
+    return GradientModel(network, options, task)
+"""
+
+
+def test_a_table_only_model_passes_and_batch_norm_survives_a_last_batch_of_one(empty):
+    empty.write("plugins/models/table_only.py", TABLE_ONLY)
+    check_plugin("models", "table_only", empty.root)
+    entry = {"dataset": "xor", "model": "table_only", "batch_size": 57, "epochs": 30}
+    t = trainer(entry, lab=empty.lab)
+    assert len(t.splits["train"].y) % 57 == 1
+    assert outcome(t, t.fit(0)).accuracy > 0.9

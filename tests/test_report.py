@@ -11,13 +11,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
-from labs import SMALL, Workbench
+from labs import LESSONS, SMALL, Workbench, trainer
 from PIL import Image
 
 from perceptlab.activations import relu, sigmoid, tanh
 from perceptlab.drawing.canvas import new_figure
-from perceptlab.drawing.view import RunView
-from perceptlab.figures import activations, boundary, line, mistakes
+from perceptlab.figures import activations, boundary, gradients, hidden, line, mistakes, trace
+from perceptlab.lab.stages.plot import view_of
 
 MARKUP = "<img src=x onerror=\"document.title='hacked'\">$\\frac$"
 SUBJECT = "</title><script>document.title='hacked'</script> & more"
@@ -110,7 +110,7 @@ def test_class_names_stay_text_in_a_spreadsheet(drawn):
 
 
 def test_the_boundary_has_a_frame_before_training_and_one_for_each_epoch(drawn):
-    run = RunView(drawn.lab, "unit")
+    run = view_of(drawn.lab, "unit")
     assert run.boundary["epochs"].tolist() == [0, 1, 2, 3, 4]
     assert Image.open(drawn.lab.figures("unit") / "boundary.gif").n_frames == 5
     _, contours, zeros, ones, _ = boundary.frame(
@@ -165,3 +165,40 @@ def test_the_activations_figure_shows_the_plugins_functions():
         (relu, sigmoid, tanh), activations.FUNCTIONS.values(), strict=True
     ):
         np.testing.assert_allclose(drawn(z), plugin.forward(torch.from_numpy(z), None))
+
+
+def test_in_the_hidden_layers_view_a_line_separates_xor():
+    t = trainer("xor_mlp")
+    x, y = t.splits["train"]
+    view = t.build(0, t.fit(0).weights).hidden_view(x)
+    sample = {"x": x, "y": y}
+    run = SimpleNamespace(name="xor", seeds=[0], classes="01", hidden=view, boundary=sample)
+    after = hidden.draw(run, None).axes[1]
+    zeros, ones = (marks.get_offsets()[:, 0] for marks in after.collections)
+    assert (after.lines[0].get_xy1()[0], after.lines[0].get_xy2()[0]) == (0, 0)
+    assert np.mean([*(zeros < 0), *(ones > 0)]) > 0.99
+
+
+def test_the_textbook_trace_has_every_correction_with_its_line_in_view(empty):
+    with empty.params() as params:
+        params["datasets"] = {"book": LESSONS["datasets"]["book"]}
+        params["runs"] = {"book": LESSONS["runs"]["perceptron_textbook"]}
+    empty.make()
+    assert empty.metrics("book")["linear"] == {"w1": 1, "w2": 1, "b": -3, "alpha": [2, 0, 5]}
+    panels = trace.draw(view_of(empty.lab, "book"), trace.Options()).axes[:7]
+    assert [axes.get_title().split("\n")[1] for axes in panels] == [
+        f"w = ({w}, {w}), b = {b}"
+        for w, b in [(3, 1), (2, 0), (1, -1), (0, -2), (3, -1), (2, -2), (1, -3)]
+    ]
+    assert panels[4].get_title().startswith("5. corrects (3, 3)")
+    for axes in panels[:3] + panels[4:]:
+        assert axes.viewLim.contains(*axes.lines[0].get_xy1())
+
+
+def test_the_gradient_is_seen_to_vanish_in_a_deep_sigmoid_network():
+    deep = {"hidden": [8] * 4, "activation": "sigmoid", "weight_std": 0.1, "optimizer": "sgd"}
+    row = trainer("xor_mlp", **deep, epochs=1).fit(0).curve[0]
+    assert row["gradient_1"] < row["gradient_5"] / 1000
+    curves = {name: np.array([value]) for name, value in row.items()}
+    lines = gradients.draw(SimpleNamespace(name="deep", curves=curves), None).axes[0].lines
+    assert [line.get_ydata()[0] for line in lines] == [row[f"gradient_{k}"] for k in range(1, 6)]

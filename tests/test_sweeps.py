@@ -52,12 +52,12 @@ def test_the_winner_is_what_the_pipeline_then_gives(lab):
 
 
 def test_test_data_plays_no_part_and_a_diverged_trial_is_a_row(lab):
-    lab.set("net", optimizer="sgd", validation=0.5)
+    lab.set("net", optimizer="sgd", validation=0.5, weight_std=0.01, bias_std=1.0)
     sweep = "sweep", "net", "--set", "lr=1e9,0.2,1e-9"
     trials = lab.json(*sweep)["trials"]
     assert [trial["settings"]["lr"] for trial in trials] == [0.2, 1e-9, 1e9]
     assert trials[2]["standing"] == "diverged"
-    assert (trials[1]["standing"] == "worse") == (trials[1]["interval"][1] < 0)
+    assert (trials[1]["standing"], trials[1]["interval"][1] < 0) == ("worse", True)
     with lab.params() as params:
         params["datasets"]["moons"]["test"] = 7
     (lab.root / "build/trials").rename(lab.root / "build/earlier")
@@ -186,7 +186,7 @@ def test_an_unreachable_scheduler_and_a_version_mismatch_are_explained(lab, clus
     sweep = "sweep", "line", "--set", "epochs=1,2", "--scheduler"
     assert "No Dask scheduler answers" in lab.cli(*sweep, f"127.0.0.1:{free_port()}", fails=True)
     shutil.copytree(ROOT / "perceptlab", tmp_path / "older/perceptlab")
-    lab.touch_code("../older/perceptlab/training/rosenblatt.py")
+    lab.touch_code("../older/perceptlab/training/perceptron.py")
     address, start_worker = cluster
     start_worker(PYTHONPATH=str(tmp_path / "older"))
     assert "other versions (here → there): perceptlab code" in lab.cli(*sweep, address, fails=True)

@@ -11,12 +11,13 @@ from torch import nn
 
 from perceptlab.data.dataset import Dataset, Split
 from perceptlab.errors import Diverged, LabError
+from perceptlab.losses import cross_entropy, squared_error
 from perceptlab.optimizers.muon import orthogonalize
 from perceptlab.options import GradientOptions
-from perceptlab.training import kernels, losses
+from perceptlab.training import arithmetic
 from perceptlab.training.augmentation import augment
 from perceptlab.training.batches import as_floats
-from perceptlab.training.descent import schedule
+from perceptlab.training.schedules import schedule
 
 ACTIVATIONS = {
     "relu": nn.ReLU,
@@ -47,27 +48,26 @@ def test_gradients_agree_with_autograd_on_stock_layers(model, hidden, activation
         scores = a @ w.T + b
         a = ACTIVATIONS[activation]()(scores)
     expected = torch.autograd.grad(nn.functional.cross_entropy(scores, y), copies)
-    ours = network.forward(as_floats(x), training=True)
-    found = network.backward(losses.CROSS_ENTROPY.gradient(ours, torch.eye(10)[y]) / len(y))
-    for a, b in zip(found, expected, strict=True):
+    network.set_rate(0.0)
+    network.step(as_floats(x).flatten(1), torch.eye(10)[y], 1.0)
+    for a, b in zip(network.last_gradients(), expected, strict=True):
         torch.testing.assert_close(a.double(), b, atol=2e-5, rtol=1e-3)
 
 
 @pytest.mark.parametrize(
     ("loss", "stock"),
     [
-        (losses.CROSS_ENTROPY, nn.functional.cross_entropy),
-        (losses.BINARY_CROSS_ENTROPY, nn.functional.binary_cross_entropy_with_logits),
-        (losses.SQUARED_ERROR, nn.functional.mse_loss),
+        (cross_entropy, nn.functional.cross_entropy),
+        (squared_error, nn.functional.mse_loss),
     ],
 )
 def test_losses_agree_with_torch(loss, stock):
     scores = (40 * torch.randn(9, 3, generator=torch.Generator().manual_seed(0))).requires_grad_()
-    targets = losses.class_targets(loss, 3, 3, smoothing=0.1)[torch.arange(9) % 3]
+    targets = (0.9 * torch.eye(3) + 0.1 / 3)[torch.arange(9) % 3]
     expected = stock(scores, targets, reduction="sum")
-    torch.testing.assert_close(loss.value(scores, targets).sum(), expected)
+    torch.testing.assert_close(loss.value(scores, targets, None).sum(), expected)
     torch.testing.assert_close(
-        loss.gradient(scores, targets), torch.autograd.grad(expected, scores)[0]
+        loss.gradient(scores, targets, None), torch.autograd.grad(expected, scores)[0]
     )
 
 
@@ -117,8 +117,8 @@ def test_a_whole_epoch_equals_a_plain_torch_loop_with_a_short_last_batch():
         parameter.data = start.clone()
     x, y = torch.from_numpy(DIGITS.train.x) / 255, torch.from_numpy(DIGITS.train.y)
     sgd, total = torch.optim.SGD(stock.parameters(), 0.3), 0
-    with twin.seeded():  # the same draws as `fit` makes
-        order = torch.from_numpy(twin.task.rng.permutation(1200))
+    twin.task.rng.integers(2**63)  # the same draws as `fit` makes
+    order = torch.from_numpy(twin.task.rng.permutation(1200))
     for rows in order.split(256):
         sgd.zero_grad()
         total += nn.functional.cross_entropy(stock(x[rows]), y[rows], reduction="sum").item()
@@ -133,13 +133,13 @@ def test_a_whole_epoch_equals_a_plain_torch_loop_with_a_short_last_batch():
 def test_sequential_is_made_of_nn_layers_and_scratch_of_none():
     layers = trainer(MLP, DIGITS, model="mlp_sequential", hidden=[5]).build(0).network.module
     kinds = nn.Flatten, nn.Linear, nn.ReLU, nn.Linear
-    assert all(isinstance(layer, kind) for layer, kind in zip(layers, kinds, strict=True))
+    assert tuple(map(type, layers)) == kinds
     assert not any(p.requires_grad for p in trainer(MLP, DIGITS).build(0).network.parameters)
 
 
 def test_other_processors_get_plain_float32(monkeypatch):
-    monkeypatch.setattr(kernels, "_processor", lambda: {"GenuineIntel", "avx512f"})
-    assert kernels.onednn_from.__wrapped__() is None
+    monkeypatch.setattr(arithmetic, "_processor", lambda: {"GenuineIntel", "avx512f"})
+    assert arithmetic.onednn_from() is None
     mixed, plain = (trainer(MLP, DIGITS, precision=p).fit(0).curve for p in ("mixed", "float32"))
     assert mixed == plain
 
@@ -153,6 +153,7 @@ def test_other_processors_get_plain_float32(monkeypatch):
         {"resize": 6, "power": 0.5},
         {"threads": 2},
         {"average": 1.0},
+        {"loss": "squared_error", "lr": 0.003},
     ],
 )
 def test_options_still_learn(model, settings):
@@ -241,7 +242,10 @@ def test_muon_keeps_the_directions_and_evens_their_lengths():
 
 
 def test_dropout_silences_its_share_and_keeps_the_mean():
-    mask = kernels.dropout_mask(torch.empty(500, 401), 0.25, np.random.default_rng(0))
+    model = trainer(MLP, DIGITS, dropout=0.25).build(0)
+    model.network.set_training(True)
+    with model.seeded(0):
+        mask = model.network.dropout(torch.empty(500, 401))
     assert (float((mask == 0).float().mean()), float(mask.mean())) == pytest.approx(
         (0.25, 1), abs=0.005
     )
@@ -287,23 +291,25 @@ def test_resizing_equals_pillows(side):
     assert t.build(0).first_layer()[0].shape[1] == side**2
 
 
-@pytest.mark.parametrize(("inputs", "units"), [(784, 256), (128, 1024), (5, 3)])
-def test_the_kernels_give_torchs_products_at_sizes_for_each_path(inputs, units):
+@pytest.mark.parametrize("path", ["MKL", "oneDNN", "bfloat16"])
+def test_each_path_is_taken_and_is_as_exact_as_it_claims(path, capfd):
+    if path == "oneDNN" and not arithmetic.onednn_from():
+        pytest.skip("this processor is never sent to oneDNN")
     rng = torch.Generator().manual_seed(0)
-    shapes = (256, inputs), (units, inputs), (256, units)
-    x, w, gradient = (torch.randn(shape, generator=rng) for shape in shapes)
-    for found, expected in (
-        (kernels.linear(x, w), x @ w.T),
-        (kernels.input_gradient(gradient, w), gradient @ w),
-        (kernels.parameter_gradients(gradient, x)[0], gradient.T @ x),
-    ):
-        torch.testing.assert_close(found, expected, rtol=1e-4, atol=1e-3)
-    # Under autocast, an activation may hand float32 to a layer whose gradient is bfloat16.
-    mixed = kernels.parameter_gradients(gradient.bfloat16(), x)[0]
-    assert (mixed - gradient.T @ x).norm() < 0.01 * mixed.norm()
+    x, w = torch.randn(256, 784, generator=rng), torch.randn(256, 784, generator=rng)
+    largest = 10**9 if path == "oneDNN" else 0
+    dtype = torch.bfloat16 if path == "bfloat16" else torch.float32
+    verbose = torch.backends.mkldnn.verbose(torch.backends.mkldnn.VERBOSE_ON)
+    with verbose, arithmetic.fast_products(largest, x.device, dtype):
+        found = x @ w.T
+    exact = x.double() @ w.double().T
+    assert found.dtype == dtype
+    assert (found - exact).norm() / exact.norm() < (1e-2 if path == "bfloat16" else 2e-6)
+    assert path == "bfloat16" or ("matmul" in capfd.readouterr().out) == (path == "oneDNN")
+    assert torch.backends.mkldnn.matmul.fp32_precision != "bf16"
 
 
 @pytest.mark.parametrize("feature", ["avx512_bf16", "amx_bf16", "bf16"])
 def test_native_bfloat16_is_found_on_x86_and_arm_without_asking_torch(feature, monkeypatch):
-    monkeypatch.setattr(kernels, "_processor", lambda: {feature})
-    assert kernels.working_type("mixed", torch.device("cpu")) == torch.bfloat16
+    monkeypatch.setattr(arithmetic, "_processor", lambda: {feature})
+    assert arithmetic.working_type("mixed", torch.device("cpu")) == torch.bfloat16

@@ -33,7 +33,7 @@ LAB = {
     "figures": {},
     "runs": {"net": RUN},
 }
-AS_MACOS = "from perceptlab import workers\nworkers.can_fork = lambda: False\n"
+AS_MACOS = "from perceptlab.base import workers\nworkers.can_fork = lambda: False\n"
 ON_LINUX = "ForkProcess" if sys.platform == "linux" else "LokyProcess"
 
 
@@ -91,7 +91,7 @@ def test_a_fresh_worker_names_a_broken_plugin_and_reports_its_own_death(lab):
 
 
 def test_macos_never_forks(monkeypatch):
-    from perceptlab import workers
+    from perceptlab.base import workers
 
     monkeypatch.setattr(workers.Path, "iterdir", lambda _: [os.getpid()])
     for platform, forks in (("linux", True), ("darwin", False)):

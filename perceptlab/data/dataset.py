@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from perceptlab.archive import Archive, write_archive
+from perceptlab.base.files import digest
+from perceptlab.base.npz import Archive, write_archive
 from perceptlab.errors import LabError
-from perceptlab.storage import digest
 
 SPLITS = ("train", "validation", "test")
 

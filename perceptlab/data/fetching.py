@@ -18,8 +18,8 @@ from typing import NamedTuple
 
 import click
 
+from perceptlab.base.files import write
 from perceptlab.errors import LabError
-from perceptlab.storage import write
 
 FAILURES = OSError, EOFError, ValueError, zlib.error, http.client.HTTPException
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from perceptlab.data.dataset import Dataset, Split
-from perceptlab.options import ToyOptions
+from perceptlab.options.toys import ToyOptions
 
 
 def scatter(

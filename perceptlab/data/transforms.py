@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from perceptlab.archive import Arrays
+from perceptlab.base.npz import Arrays
+from perceptlab.base.workers import cores
 from perceptlab.data.dataset import Dataset
 from perceptlab.errors import LabError
 from perceptlab.options import RunOptions
-from perceptlab.workers import cores
 
 MAX_CELLS = 750_000_000  # examples times inputs: 3 GB of float32
 MAX_WHITENED = 4096  # the covariance matrix takes cubic time to decompose

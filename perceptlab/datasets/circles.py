@@ -4,7 +4,8 @@ import numpy as np
 
 from perceptlab.data.dataset import Dataset
 from perceptlab.data.toys import polar, scatter
-from perceptlab.options import ToyOptions, option
+from perceptlab.options import option
+from perceptlab.options.toys import ToyOptions
 
 
 class Options(ToyOptions):

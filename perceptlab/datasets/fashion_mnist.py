@@ -7,11 +7,11 @@ import os
 import tempfile
 from pathlib import Path
 
+from perceptlab.base.files import user_cache
 from perceptlab.data import fetching
 from perceptlab.data.dataset import Dataset, Split
 from perceptlab.data.fetching import Expected
 from perceptlab.data.idx import parse_idx
-from perceptlab.layout import user_cache
 from perceptlab.options import PluginOptions, option
 
 CLASSES = [

@@ -7,7 +7,8 @@ from pydantic import Field
 
 from perceptlab.data.dataset import Dataset
 from perceptlab.data.toys import scatter
-from perceptlab.options import ToyOptions, option
+from perceptlab.options import option
+from perceptlab.options.toys import ToyOptions
 
 
 class Options(ToyOptions):

@@ -4,7 +4,9 @@ import numpy as np
 from pydantic import model_validator
 
 from perceptlab.data.dataset import Dataset, Split
-from perceptlab.options import MAX_POINTS, PluginOptions, Seed, option
+from perceptlab.options import PluginOptions, option
+from perceptlab.options.declaring import Seed
+from perceptlab.options.toys import MAX_POINTS
 
 
 class Options(PluginOptions):

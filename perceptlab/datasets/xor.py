@@ -4,7 +4,7 @@ import numpy as np
 
 from perceptlab.data.dataset import Dataset
 from perceptlab.data.toys import scatter
-from perceptlab.options import ToyOptions
+from perceptlab.options.toys import ToyOptions
 
 Options = ToyOptions
 

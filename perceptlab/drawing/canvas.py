@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 from PIL import Image, PngImagePlugin
 
 COLORS = [
@@ -18,6 +18,7 @@ COLORS = [
     *("#56b4e9", "#7a5195", "#8c6d31", "#555555", "#b5bd00"),
 ]
 MARKERS = "o*^sDvP<X>"
+DASHES = "solid", "dashed", "dotted", "dashdot"
 STYLE: dict[Any, Any] = {
     "axes.prop_cycle": matplotlib.cycler(color=COLORS),  # type: ignore[attr-defined]
     "axes.spines.right": False,
@@ -45,6 +46,8 @@ def new_figure(
     height: float,
     panels: int = 1,
     *,
+    rows: int = 1,
+    top: float = 0.45,
     left: float = 0.7,
     right: float = 0.2,
     bottom: float = 0.55,
@@ -53,8 +56,8 @@ def new_figure(
     figure = Figure((width, height), dpi=100)
     FigureCanvasAgg(figure)
     margins = {"left": left / width, "right": 1 - right / width, "wspace": 0.25}
-    margins |= {"bottom": bottom / height, "top": 1 - 0.45 / height}
-    return figure, list(figure.subplots(1, panels, squeeze=False, gridspec_kw=margins)[0])
+    margins |= {"bottom": bottom / height, "top": 1 - top / height, "hspace": 0.45}
+    return figure, list(figure.subplots(rows, panels, squeeze=False, gridspec_kw=margins).flat)
 
 
 def snapshot(figure: Figure) -> Image.Image:
@@ -96,10 +99,38 @@ def points(axes: Axes, x: np.ndarray, label: int, /, **style: Any) -> Any:
     )
 
 
-def sample_figure(x: np.ndarray, y: np.ndarray, classes: list[str]) -> tuple[Figure, Axes]:
-    figure, (axes,) = new_figure(5.4, 4.6)
+def class_points(axes: Axes, x: np.ndarray, y: np.ndarray, classes: list[str]) -> None:
     for label, name in enumerate(classes):
         points(axes, x[y == label], label, label=f"class {short(name)}")
+
+
+def line_style(number: int, length: int) -> dict[str, Any]:
+    """Lines differ in dashes and hollow markers as well as colour, so that none hides another."""
+    every = math.ceil(length / 8)
+    return {
+        "color": COLORS[number % len(COLORS)],
+        "linestyle": DASHES[number % len(DASHES)],
+        "marker": "os^DvP<X>*"[number % 10],
+        "markevery": (number % every, every),
+        "markersize": 4 + number % 3 * 1.5,
+        "markerfacecolor": "none",
+    }
+
+
+def legend_below(figure: Figure, axes: Axes, columns: int = 4) -> None:
+    """Under the panels, where it covers no data."""
+    figure.legend(*axes.get_legend_handles_labels(), loc="lower center", ncols=columns)
+
+
+def epoch_axis(axes: Axes) -> None:
+    axes.set_xlabel("epoch")
+    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
+    axes.grid(axis="y")
+
+
+def sample_figure(x: np.ndarray, y: np.ndarray, classes: list[str]) -> tuple[Figure, Axes]:
+    figure, (axes,) = new_figure(5.4, 4.6)
+    class_points(axes, x, y, classes)
     axes.set(xlabel="x1", ylabel="x2")
     return figure, axes
 

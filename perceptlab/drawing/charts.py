@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from perceptlab.archive import Arrays
+from perceptlab.base.npz import Arrays
 from perceptlab.drawing.canvas import (
     COLORS,
     as_pictures,

@@ -7,16 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from perceptlab.archive import Archive, Arrays
+from perceptlab.base.npz import Archive, Arrays
 from perceptlab.data.dataset import Split
-from perceptlab.layout import Lab
 from perceptlab.results.record import read_curves
 
 
 class RunView:
-    def __init__(self, lab: Lab, name: str) -> None:
-        self.lab, self.name = lab, name
-        self.outcomes = Archive(lab.outcomes(name))
+    def __init__(self, name: str, outcomes: Archive, results: Path, dataset: Path) -> None:
+        self.name, self.outcomes, self._results, self._dataset = name, outcomes, results, dataset
         self.about = self.outcomes.about
         self.classes: list[str] = self.about["classes"]
         self.seeds: list[int] = self.about["seeds"]
@@ -25,12 +23,12 @@ class RunView:
     @cached_property
     def metrics(self) -> Any:
         """metrics.json."""
-        return json.loads((self.lab.results(self.name) / "metrics.json").read_bytes())
+        return json.loads((self._results / "metrics.json").read_bytes())
 
     @cached_property
     def curves(self) -> Arrays:
         """The columns of curves.csv: means over seeds, each with a NAME_std."""
-        return read_curves((self.lab.results(self.name) / "curves.csv").read_bytes())
+        return read_curves((self._results / "curves.csv").read_bytes())
 
     @cached_property
     def test(self) -> Arrays:
@@ -41,6 +39,16 @@ class RunView:
     def boundary(self) -> Arrays:
         """For data in the plane, a sample (`x`, `y`) and the first seed's answers by epoch."""
         return self.outcomes["boundary"]
+
+    @cached_property
+    def hidden(self) -> Arrays:
+        """The last hidden layer's outputs `a` on that sample, and the next layer's `w` and `b`."""
+        return self.outcomes["hidden"]
+
+    @cached_property
+    def trace(self) -> Arrays:
+        """Rosenblatt's first corrections in the plane: each point `x`, and `w` and `b` after it."""
+        return self.outcomes["trace"]
 
     @cached_property
     def layer(self) -> Arrays:
@@ -54,15 +62,5 @@ class RunView:
 
     def examples(self, split: str) -> Split:
         """A split as the data stage stored it."""
-        arrays: dict[str, np.ndarray] = Archive(self.lab.dataset(self.options["dataset"]))[split]
+        arrays: dict[str, np.ndarray] = Archive(self._dataset)[split]
         return Split(**arrays)
-
-
-def drawn_files(lab: Lab, run: str) -> list[Path]:
-    """What the plot stage made in figures/RUN. Anything else there is the user's."""
-    index = lab.figure_index(run)
-    try:
-        names = [*json.loads(index.read_bytes())["files"], index.name]
-    except (OSError, ValueError):
-        return []
-    return [file for file in sorted(index.parent.iterdir()) if file.name in names]

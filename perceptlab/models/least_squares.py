@@ -43,4 +43,4 @@ class LeastSquares(Unit):
 
 def build(options: Options, task: Task) -> GradientModel:
     w, b = np.zeros((task.units, task.inputs)), np.zeros(task.units)
-    return GradientModel(lambda: LeastSquares(w, b, options, task), options, task)
+    return GradientModel(LeastSquares(w, b, options, task), options, task)

@@ -52,4 +52,4 @@ class MLP(Layers):
 
 
 def build(options: Options, task: Task) -> GradientModel:
-    return GradientModel(lambda: MLP(options, task), options, task)
+    return GradientModel(MLP(options, task), options, task)

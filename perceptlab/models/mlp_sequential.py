@@ -36,4 +36,4 @@ class MLP(ModuleNetwork):
 
 
 def build(options: Options, task: Task) -> GradientModel:
-    return GradientModel(lambda: MLP(layers(options, task), options, task), options, task)
+    return GradientModel(MLP(layers(options, task), options, task), options, task)

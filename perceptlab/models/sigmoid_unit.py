@@ -48,9 +48,7 @@ class SigmoidUnit(Unit):
 
 
 def build(options: Options, task: Task) -> GradientModel:
-    def unit() -> SigmoidUnit:
-        bound = task.inputs**-0.5  # as nn.Linear starts
-        w = task.rng.uniform(-bound, bound, (task.units, task.inputs))
-        return SigmoidUnit(w, task.rng.uniform(-bound, bound, task.units), options, task)
-
-    return GradientModel(unit, options, task)
+    bound = task.inputs**-0.5  # as nn.Linear starts
+    w = task.rng.uniform(-bound, bound, (task.units, task.inputs))
+    b = task.rng.uniform(-bound, bound, task.units)
+    return GradientModel(SigmoidUnit(w, b, options, task), options, task)

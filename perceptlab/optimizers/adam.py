@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from perceptlab.options import AdamOptions
+from perceptlab.options.adam import AdamOptions
 
 EPSILON = 1e-8
 

@@ -1,7 +1,8 @@
 """Adam with weight decay switched on."""
 
 from perceptlab.optimizers import adam
-from perceptlab.options import AdamOptions, option
+from perceptlab.options import option
+from perceptlab.options.adam import AdamOptions
 
 Optimizer, torch_optimizer = adam.Optimizer, adam.torch_optimizer
 

@@ -4,7 +4,8 @@ import torch
 from torch import Tensor
 
 from perceptlab.optimizers import adam
-from perceptlab.options import AdamOptions, option
+from perceptlab.options import option
+from perceptlab.options.adam import AdamOptions
 
 
 class Options(AdamOptions):

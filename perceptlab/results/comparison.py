@@ -6,20 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from perceptlab.pipeline.params import require_run
 from perceptlab.results.record import spread, unpack_answers, weigh
-from perceptlab.results.revisions import Result, Revision
+from perceptlab.results.result import Result, Side
 
 if TYPE_CHECKING:
     from perceptlab.results.statistics import Difference
 
 CLASSES_SHOWN = 3
-
-
-@dataclass(frozen=True)
-class Side:
-    revision: Revision
-    result: Result | None  # None if the revision has no such run
 
 
 @dataclass
@@ -39,33 +32,6 @@ class Comparison:
     seeds_needed: int | None = None
     changes: dict[str, Any] = field(default_factory=dict)
     classes: list[dict[str, Any]] = field(default_factory=list)
-
-
-def pair_revisions(
-    revisions: Sequence[Revision], only: Sequence[str] = ()
-) -> list[tuple[Side, Side]]:
-    """Every run of each later revision, against the first revision."""
-    runs = {revision: revision.runs() for revision in revisions}
-    for run in only:
-        require_run({"runs": {name: {} for names in runs.values() for name in names}}, run)
-
-    def side(revision: Revision, run: str) -> Side:
-        return Side(revision, revision.result(run) if run in runs[revision] else None)
-
-    first, *later = revisions
-    return [
-        (side(first, run), side(revision, run))
-        for revision in later
-        for run in dict.fromkeys(runs[revision] + runs[first])
-        if not only or run in only
-    ]
-
-
-def pair_runs(revision: Revision, *runs: str) -> list[tuple[Side, Side]]:
-    for run in runs:
-        require_run(revision.params(), run)
-    before, after = (Side(revision, revision.result(run)) for run in runs)
-    return [(before, after)]
 
 
 def judge(pairs: Sequence[tuple[Side, Side]], metric: str = "accuracy") -> list[Comparison]:
@@ -112,12 +78,12 @@ def _examine(before: Side, after: Side, metric: str) -> tuple[Comparison, "Diffe
             about |= {"mean": float(scores.mean()), "seeds": len(scores)}
             about["std"] = float(spread(scores)) if len(scores) > 1 else None
     if new is None:
-        return settled("removed", f"{after.revision.label} has no such run")
+        return settled("removed", f"{after.revision} has no such run")
     if stale := [s for s in (before, after) if s.result and s.result.problem]:
-        reasons = (f"in {s.revision.label}, {s.result and s.result.problem}" for s in stale)
+        reasons = (f"in {s.revision}, {s.result and s.result.problem}" for s in stale)
         return settled("stale", "; ".join(dict.fromkeys(reasons)))
     if old is None:
-        return settled("added", f"{before.revision.label} has no such run")
+        return settled("added", f"{before.revision} has no such run")
     found.changes = changes(old, new)
     if not same_examples(old, new, "test"):
         return settled("incomparable", "the test sets differ")
@@ -134,11 +100,10 @@ def _examine(before: Side, after: Side, metric: str) -> tuple[Comparison, "Diffe
 
 
 def _about(side: Side) -> dict[str, Any]:
-    commit = side.revision.commit
     return {
-        "revision": side.revision.label,
-        "commit": commit and commit.id,
-        "subject": commit and commit.subject,
+        "revision": side.revision,
+        "commit": side.commit,
+        "subject": side.subject,
         "run": side.result and side.result.run,
     }
 

@@ -6,18 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from perceptlab.archive import Archive, Arrays
+from perceptlab.base.files import FORMAT, csv_text, json_text
+from perceptlab.base.npz import Archive, Arrays
+from perceptlab.base.spec import Spec
 from perceptlab.data.dataset import SPLITS
-from perceptlab.layout import Lab
-from perceptlab.pipeline.spec import Spec
 from perceptlab.results.record import confusion, pack_answers, seal, spread
-from perceptlab.storage import FORMAT, csv_text, json_text, write
 
 LISTED_IN_METRICS, LISTED_IN_RECORD = 8, 1000  # weights of a linear model; more stay in models/
 
 
-def evaluate_run(lab: Lab, name: str, spec: Spec) -> None:
-    outcomes = Archive(lab.outcomes(name))
+def result_files(outcomes: Archive, spec: Spec) -> dict[str, str]:
     about, classes = outcomes.about, outcomes.about["classes"]
     splits = {split: arrays for split in SPLITS if (arrays := outcomes[split])}
     confusions = {
@@ -42,6 +40,10 @@ def evaluate_run(lab: Lab, name: str, spec: Spec) -> None:
         if len(w) == 1 and w.size <= LISTED_IN_METRICS:
             named = {f"w{at}": _round(value) for at, value in enumerate(w[0], 1)}
             metrics["linear"] = {**named, "b": _round(b[0])}
+        if "alpha" in layer and layer["alpha"].size <= LISTED_IN_RECORD:
+            record["linear"]["alpha"] = layer["alpha"].tolist()
+        if "alpha" in layer and "linear" in metrics and layer["alpha"].size <= LISTED_IN_METRICS:
+            metrics["linear"]["alpha"] = list(map(_round, layer["alpha"]))
     record["splits"] = {
         split: _evidence(arrays, len(classes), keep_answers=split != "train")
         | {"fingerprint": about["fingerprints"][split]}
@@ -55,9 +57,7 @@ def evaluate_run(lab: Lab, name: str, spec: Spec) -> None:
         "confusion.csv": csv_text(_confusion_rows(confusions["test"], classes)),
         "curves.csv": csv_text(_curve_rows(about["curves"])),
     }
-    for file, text in files.items():
-        write(lab.results(name) / file, text)
-    write(lab.record(name), json_text(seal(record, files)))
+    return files | {"record.json": json_text(seal(record, files))}
 
 
 def class_scores(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from perceptlab.storage import digest, digest_json
+from perceptlab.base.files import digest, digest_json
 
 
 def confusion(y: np.ndarray, predicted: np.ndarray, classes: int) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The table of results that `make` ends with."""
 
-from perceptlab.results.revisions import Result
-from perceptlab.texttables import percent
+from perceptlab.base.texttables import percent
+from perceptlab.results.result import Result
 
 HEADER = "run", "test accuracy", "balanced", "baseline", "loss", "seeds", "epochs", "stopped by"
 FOOTNOTE = (

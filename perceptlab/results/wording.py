@@ -4,9 +4,16 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from perceptlab.base.texttables import (
+    escaped,
+    markdown_table,
+    percent,
+    plain,
+    points,
+    some,
+    terminal_table,
+)
 from perceptlab.results.comparison import Comparison
-from perceptlab.results.revisions import some
-from perceptlab.texttables import escaped, markdown_table, percent, plain, points, terminal_table
 
 HEADER = "run", "split", "before", "after", "difference [95% interval]", "verdict"
 

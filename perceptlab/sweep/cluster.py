@@ -11,14 +11,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from perceptlab.base.files import digest, digest_json, write
 from perceptlab.data.dataset import Dataset
 from perceptlab.errors import LabError, explained
-from perceptlab.layout import LIBRARY, Lab
-from perceptlab.pipeline.planning import installed_versions
-from perceptlab.pipeline.spec import source_digest
+from perceptlab.kit.imports import LIBRARY, source_path
+from perceptlab.lab.freshness import text_digest
+from perceptlab.lab.layout import Lab
+from perceptlab.lab.pipeline.planning import installed_versions
 from perceptlab.results.wording import moves
-from perceptlab.sources import source_path
-from perceptlab.storage import digest, digest_json, write
 from perceptlab.sweep.trials import Answer, Bench, Job
 
 PATIENCE = 5  # seconds, for the scheduler to answer and for a first worker to be there
@@ -27,7 +27,7 @@ PATIENCE = 5  # seconds, for the scheduler to answer and for a first worker to b
 VERSIONS = {
     "perceptlab code": digest_json(
         sorted(
-            source_digest(p.read_bytes())
+            text_digest(p.read_bytes())
             for p in LIBRARY.rglob("*.py")
             if "_lab" not in p.parts[len(LIBRARY.parts) :]
         )
@@ -51,7 +51,9 @@ class Cluster:
         names = {
             n for job in jobs for n in job.spec.code if not n.startswith(("perceptlab/", "stages/"))
         }
-        files = {n: path.read_bytes() for n in sorted(names) if (path := source_path(self.lab, n))}
+        files = {
+            n: path.read_bytes() for n in sorted(names) if (path := source_path(self.lab.root, n))
+        }
         shared = self.data, self.data_key, files, VERSIONS
         places = {
             self.client.submit(_attempt, job.spec, job.seed, *shared, pure=False): at

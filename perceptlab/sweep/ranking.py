@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from perceptlab.base.files import FORMAT, json_text, write
+from perceptlab.base.texttables import percent, points
 from perceptlab.drawing.canvas import encode
 from perceptlab.drawing.charts import seeds_chart
 from perceptlab.errors import LabError
-from perceptlab.pipeline.editing import editing_params, set_values
+from perceptlab.lab.editing import editing_params, set_values
 from perceptlab.results.record import spread
 from perceptlab.results.statistics import ALPHA, difference, holm
-from perceptlab.storage import FORMAT, json_text, write
 from perceptlab.sweep.search import Sweep, Trial
-from perceptlab.texttables import percent, points
 
 HEADER = "settings", "validation", "loss", "behind the best [95% interval]", "standing"
 BEST, LEVEL, WORSE, UNKNOWN, DIVERGED = (

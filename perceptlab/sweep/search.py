@@ -10,20 +10,21 @@ from typing import Any
 import click
 import numpy as np
 
+from perceptlab.base.files import digest_json, json_text, write
+from perceptlab.base.spec import Spec
 from perceptlab.data.dataset import Dataset, read_dataset
-from perceptlab.data.generating import make_dataset
 from perceptlab.data.splitting import hold_out
 from perceptlab.errors import LabError
-from perceptlab.layout import Lab
-from perceptlab.pipeline.params import require_run
-from perceptlab.pipeline.planning import Planner
-from perceptlab.pipeline.spec import Spec
+from perceptlab.kit.recipes import load_recipe
+from perceptlab.lab.freshness import changes
+from perceptlab.lab.layout import Lab
+from perceptlab.lab.params import require_run
+from perceptlab.lab.pipeline.planning import Planner
+from perceptlab.lab.revisions import Workspace
+from perceptlab.lab.stages.generate import make_dataset
 from perceptlab.results.record import unpack_answers, weigh
-from perceptlab.results.revisions import Workspace
-from perceptlab.storage import digest_json, json_text, write
 from perceptlab.sweep.space import Settings, Space, corners, proposals
 from perceptlab.sweep.trials import Answer, Bench, Job
-from perceptlab.training.recipe import Recipe
 
 HELD_OUT = 0.1
 
@@ -90,7 +91,7 @@ class Sweep:
         plans, jobs = [], dict[str, Job]()
         for settings in wanted:
             spec = self._spec(settings)
-            options = Recipe.load(self.lab, spec).options
+            options = load_recipe(self.lab.root, spec).options
             seeds = options.seeds if options.is_random() else options.seeds[:1] * len(options.seeds)
             keys = [self._key(spec, seed) for seed in seeds]
             jobs |= {key: Job(spec, seed) for key, seed in zip(keys, seeds, strict=True)}
@@ -99,8 +100,8 @@ class Sweep:
         self.reused += len(answers)
         if due := [key for key in jobs if key not in answers]:
             for count, (at, answer) in enumerate(runner.run([jobs[key] for key in due]), 1):
-                if changes := Spec(code=jobs[due[at]].spec.code).changes(Workspace(self.lab)):
-                    raise LabError(f"{changes[0]} changed during the sweep. Run it again.")
+                if changed := changes(Spec(code=jobs[due[at]].spec.code), Workspace(self.lab)):
+                    raise LabError(f"{changed[0]} changed during the sweep. Run it again.")
                 answers[due[at]] = answer
                 write(self.lab.trial(due[at]), json_text(answer))
                 _show_progress(count, len(due))
@@ -141,6 +142,6 @@ def _current_data(planner: Planner, name: str) -> Dataset:
             return data
     if not own:
         return make_dataset(lab, spec)
-    from perceptlab.own.intake import make_own_dataset
+    from perceptlab.lab.stages.read import make_own_dataset
 
     return make_own_dataset(lab, spec)

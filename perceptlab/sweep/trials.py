@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from perceptlab.base.spec import Spec
+from perceptlab.base.workers import as_finished
 from perceptlab.data.dataset import Dataset
 from perceptlab.errors import Diverged
-from perceptlab.layout import Lab
-from perceptlab.pipeline.spec import Spec
+from perceptlab.kit.recipes import load_recipe
+from perceptlab.lab.layout import Lab
 from perceptlab.results.record import pack_answers
-from perceptlab.training.recipe import Recipe
 from perceptlab.training.trainer import Trainer, one_thread
-from perceptlab.workers import as_finished
 
 Answer = dict[str, Any]  # loss, epochs and right; or why it diverged
 
@@ -28,7 +28,7 @@ class Bench:
         self.trainer: Trainer | None = None
 
     def _trainer_for(self, spec: Spec) -> Trainer:
-        self.trainer = Trainer(Recipe.load(self.lab, spec), self.data, like=self.trainer)
+        self.trainer = Trainer(load_recipe(self.lab.root, spec), self.data, like=self.trainer)
         return self.trainer
 
     def attempt(self, job: Job) -> Answer:
@@ -47,5 +47,5 @@ class Bench:
         """On this machine's cores. Workers share the data, and the first job's inputs."""
         with one_thread():
             small = self._trainer_for(jobs[0].spec).is_small and len(jobs) < 100
-        apart = all(Recipe.load(self.lab, job.spec).options.shares_cores() for job in jobs)
+        apart = all(load_recipe(self.lab.root, job.spec).options.shares_cores() for job in jobs)
         return as_finished(self.attempt, jobs, apart=apart, brief=small)

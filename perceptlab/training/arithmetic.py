@@ -11,6 +11,8 @@ from pathlib import Path
 
 import torch
 
+from perceptlab.errors import LabError
+
 
 @cache
 def _processor() -> set[str]:
@@ -29,6 +31,13 @@ def onednn_from() -> int | None:
     if not features >= {"AuthenticAMD", "avx512f"} or "amx_bf16" in features:
         return None
     return 3_000_000 if "avx512_vp2intersect" in features else 20_000_000
+
+
+def find_device(name: str) -> torch.device:
+    device = torch.device(name)
+    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
+        raise LabError(f"torch finds no {name} on this machine. Set `device: cpu`.")
+    return device
 
 
 def working_type(precision: str, device: torch.device) -> torch.dtype:

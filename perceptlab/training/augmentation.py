@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from perceptlab.options import DescentOptions
+from perceptlab.options.runs import DescentOptions
 
 
 def augment(x: Tensor, options: DescentOptions, rng: np.random.Generator) -> Tensor:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from perceptlab.errors import LabError
-from perceptlab.options import DescentOptions
+from perceptlab.options.runs import DescentOptions
 from perceptlab.training.augmentation import augment
 
 Batch = tuple[Tensor, Tensor]  # inputs, labels

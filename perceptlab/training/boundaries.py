@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from perceptlab.archive import Arrays
+from perceptlab.base.npz import Arrays
 from perceptlab.data.dataset import Dataset
 from perceptlab.data.transforms import transform
 from perceptlab.training.model import Model, decide
 
-GRID, SAMPLE = 72, 200
+GRID, SAMPLE, FEW = 72, 200, 10
 
 
 def is_planar(data: Dataset) -> bool:
@@ -24,8 +24,9 @@ def trace_boundaries(
     classes it holds the `winner`.
     """
     x, y = data.train.take(np.random.default_rng(0).permutation(len(data.train.y))[:SAMPLE])
-    room = 0.12 * np.where(np.ptp(x, axis=0) > 0, np.ptp(x, axis=0), 8)
-    axes = np.linspace(x.min(0) - room, x.max(0) + room, GRID).T
+    seen = np.vstack([x, [-1, -1]]) if len(x) <= FEW else x  # the first lines pass near the origin
+    room = 0.12 * np.where(np.ptp(seen, axis=0) > 0, np.ptp(seen, axis=0), 8)
+    axes = np.linspace(seen.min(0) - room, seen.max(0) + room, GRID).T
     grid = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
     inputs = transform(
         steps, np.vstack([grid, x]).astype(x.dtype if x.dtype.kind == "f" else float)

@@ -10,8 +10,7 @@ import numba
 import numpy as np
 from numba.extending import register_jitable
 
-from perceptlab.layout import user_cache
-from perceptlab.storage import digest
+from perceptlab.base.files import digest, user_cache
 
 Function = TypeVar("Function")
 Rule = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray, int, float], bool]

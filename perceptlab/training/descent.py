@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from perceptlab.archive import Arrays
+from perceptlab.base.npz import Arrays
 from perceptlab.errors import Diverged, LabError
 from perceptlab.options.runs import DescentOptions
-from perceptlab.training.arithmetic import fast_products, onednn_from, working_type
+from perceptlab.training.arithmetic import fast_products, find_device, onednn_from, working_type
 from perceptlab.training.batches import Batch, Batches, as_floats
 from perceptlab.training.model import Epoch, Model, Task, decide
 from perceptlab.training.modules import ModuleNetwork
@@ -23,21 +23,20 @@ SCORED_AT_ONCE = 512
 
 
 class GradientModel(Model):
-    """Trains the `Network`, or the `nn.Module`, that a function builds."""
+    """Trains a `Network`, or the `nn.Module` that a function builds."""
 
     reads_bytes = True
 
     def __init__(
-        self, build: Callable[[], Network | nn.Module], options: DescentOptions, task: Task
+        self, network: Network | Callable[[], nn.Module], options: DescentOptions, task: Task
     ) -> None:
-        self.options, self.task, self.device = options, task, torch.device(options.device)
-        if self.device.type == "cuda" and (self.device.index or 0) >= torch.cuda.device_count():
-            raise LabError(f"torch finds no {options.device} on this machine. Set `device: cpu`.")
+        self.options, self.task, self.device = options, task, find_device(options.device)
         torch.set_num_threads(options.threads)
         self.dtype = working_type(options.precision, self.device)
         with self.seeded(int(task.rng.integers(2**63))):
-            made = build()
-            self.network = made if isinstance(made, Network) else ModuleNetwork(made, options, task)
+            if not isinstance(network, Network):
+                network = ModuleNetwork(network(), options, task)
+            self.network = network
             # A first pass shows the number of outputs, and lets lazy layers take their shapes.
             self.widest = 0
             self.outputs = self.scores(np.zeros((2, *task.shape), np.float32)).shape[1]
@@ -113,7 +112,10 @@ class GradientModel(Model):
     def _computing(self, rows: int, training: bool) -> Iterator[None]:
         self.network.set_training(training)
         dtype = self.dtype if training else torch.float32
-        with torch.set_grad_enabled(training), fast_products(rows * self.widest, self.device, dtype):
+        with (
+            torch.set_grad_enabled(training),
+            fast_products(rows * self.widest, self.device, dtype),
+        ):
             yield
 
     def _shaped(self, x: Tensor) -> Tensor:

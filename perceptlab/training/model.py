@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from perceptlab.archive import Arrays
+from perceptlab.base.npz import Arrays
 
 
 @dataclass(frozen=True)

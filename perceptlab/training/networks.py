@@ -10,7 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from perceptlab.options.runs import DescentOptions, LayerOptions
+from perceptlab.options.runs import DescentOptions, GradientOptions, LayerOptions
+from perceptlab.training.arithmetic import find_device
 from perceptlab.training.model import Task
 
 Weight = Tensor | float  # how much each example counts: [examples, 1], or 1 for all
@@ -27,7 +28,7 @@ class Network(ABC):
         self.options, self.plugins = options, task.plugins
         self.training, self.lr = False, 0.0
         self.gradients: list[Tensor] = []
-        if "loss" in task.plugins:
+        if isinstance(options, GradientOptions):
             self.wrong_target = getattr(task.plugins["loss"], "WRONG_TARGET", 0.0)
 
     @abstractmethod
@@ -80,7 +81,7 @@ class Network(ABC):
 
     def probabilities(self, z: Tensor) -> Tensor | None:
         """[examples, classes]."""
-        convert = getattr(self.plugins.get("loss"), "probabilities", None)
+        convert = getattr(self.plugins["loss"], "probabilities", None)
         return convert(z) if convert else None
 
 
@@ -96,6 +97,9 @@ class Unit(Network):
     @property
     def parameters(self) -> list[Tensor]:
         return [self.w, self.b]
+
+    def probabilities(self, z: Tensor) -> Tensor | None:
+        return None
 
     def steer(self, *gradients: Tensor) -> list[Tensor]:
         """The direction that the run's optimizer makes of each gradient, found by a trial step."""
@@ -147,7 +151,7 @@ class Layers(Network):
 
 
 def _as_parameter(values: np.ndarray, options: DescentOptions) -> Tensor:
-    return torch.tensor(values, dtype=torch.float32, device=options.device)
+    return torch.tensor(values, dtype=torch.float32, device=find_device(options.device))
 
 
 def starting_layers(options: LayerOptions, task: Task) -> Iterator[tuple[Tensor, Tensor]]:

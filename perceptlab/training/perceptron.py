@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from perceptlab.archive import Arrays
+from perceptlab.base.npz import Arrays
 from perceptlab.errors import LabError
 from perceptlab.options.runs import RosenblattOptions
 from perceptlab.training.compiling import Rule, visitor
@@ -95,7 +95,9 @@ class Perceptron(Model):
 
     def trace(self) -> Arrays:
         steps = self.corrections
-        return {name: np.stack([step[name] for step in steps]) for name in steps[0]} if steps else {}
+        return (
+            {name: np.stack([step[name] for step in steps]) for name in steps[0]} if steps else {}
+        )
 
     def traceable(self, x: Any) -> tuple[Any, None]:
         w, b = (x.new_tensor(part.tolist()) for part in self.first_layer())

@@ -7,12 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from perceptlab import registry
 from perceptlab.errors import BrokenPlugin
-from perceptlab.layout import Lab
 from perceptlab.options import GradientOptions, RunOptions
-from perceptlab.pipeline.spec import Spec
-from perceptlab.pipeline.validation import combined
+from perceptlab.options.validation import combined
 from perceptlab.training.model import Model, Task
 
 
@@ -20,11 +17,6 @@ from perceptlab.training.model import Model, Task
 class Recipe:
     plugins: dict[str, ModuleType]
     values: dict[str, Any]
-
-    @classmethod
-    def load(cls, lab: Lab, spec: Spec) -> "Recipe":
-        plugins = {role: registry.load(lab, module) for role, module in spec.plugins.items()}
-        return cls(plugins, spec.options)
 
     @cached_property
     def options(self) -> Any:

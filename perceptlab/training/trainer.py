@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from perceptlab.archive import Arrays
+from perceptlab.base.npz import Arrays
 from perceptlab.data.dataset import Dataset, Split
 from perceptlab.data.splitting import hold_out
 from perceptlab.data.transforms import (
@@ -36,6 +36,7 @@ class Trained:
     stopped: str = "epoch limit"
     epoch: int = 0  # that the weights are from
     snapshots: dict[int, Arrays] = field(default_factory=dict)  # by epoch, for the animation
+    trace: Arrays = field(default_factory=dict)
 
 
 class Outcome(NamedTuple):
@@ -120,9 +121,12 @@ class Trainer:
             if not patience or best.is_beaten(epoch.number, outcome.loss, self.merit(outcome)):
                 result.weights, result.epoch = weights, epoch.number
             if epoch.stop or (patience and epoch.number - best.last_gain >= patience):
-                result.stopped = epoch.stop or "no gain on validation data"
+                # A model's own reason speaks of its last weights, which may not be those kept.
+                own = epoch.stop if result.epoch == epoch.number else None
+                result.stopped = own or "no gain on validation data"
                 break
         if snapshots:
+            result.trace = model.trace()
             history = [entry for entry in history if entry[0] < result.epoch]
             history = history[:: math.ceil(len(history) / MAX_SNAPSHOTS) or 1]
             result.snapshots = {**dict(history), result.epoch: result.weights}

@@ -1,0 +1,201 @@
+"""Decides what each column of a table is, and turns the columns into one matrix.
+
+A column is described by a small dict, which is saved with the model: `name`, `kind`, for a
+category its `categories`, for a number or a date how it is written (see quantities.py), and for a
+part of a date which `part`. In the matrix a category is its position in that list (-1 if
+unknown), and a missing number is NaN.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from perceptlab.data.readers.options import MAX_CATEGORIES, FileOptions
+from perceptlab.data.readers.quantities import Column, Survey, read_values
+from perceptlab.data.readers.table import Table, Words
+from perceptlab.errors import LabError
+
+MISSING = ""  # the category of an empty cell
+TRUE, FALSE = {"true", "yes", "t", "y", "1"}, {"false", "no", "f", "n", "0"}
+# "id" counts only as a word of its own: not in amount_paid, max_bid or lipid.
+ID_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_]|^(index|unnamed(: 0| 1)|row ?names?)$"
+    r"|^(user|customer|client|member|patient|account|order|item|row)id$)|[a-z]I[dD]$"
+)
+NUMBERED_NAME = re.compile(r"(?i:(^|[\W_])(number|no|nr|phone|code|key)\.?$)|[a-z](Number|No|Key)$")
+DATE_PARTS: dict[str, tuple[range, Callable[[np.ndarray], np.ndarray]]] = {
+    "month": (
+        range(1, 13),
+        lambda days: np.floor(days).astype("M8[D]").astype("M8[M]").astype(int) % 12,
+    ),
+    "weekday": (range(1, 8), lambda days: (np.floor(days) + 3) % 7),  # 1 is Monday
+    "hour": (range(24), lambda days: np.floor(days * 24 + 1e-6) % 24),
+}
+
+
+def choose_columns(
+    table: Table, options: FileOptions
+) -> tuple[list[Column], np.ndarray, list[str]]:
+    """The columns worth learning from, their matrix, and a summary for the user."""
+    set_aside = {table.spelled(name): "ignored" for name in options.ignore}
+    set_aside |= {table.spelled(options.group): "groups the splits"} if options.group else {}
+    types = {table.spelled(name): kind for name, kind in options.types.items()}
+    columns, vectors, by_kind = [], [], dict[str, list[str]]()
+    survey, target, gaps = Survey(table), table.spelled(options.target or ""), list[str]()
+    for name in table.names:
+        if name == target:
+            continue
+        found = set_aside.get(name) or _read(survey, name, types.get(name))
+        if isinstance(found, str):
+            by_kind.setdefault(f"left out ({found})", []).append(name)
+            continue
+        by_kind.setdefault(f"read as {found[0]['kind']}", []).append(name)
+        gaps += _gaps(*found)
+        for column, vector in _with_parts(*found):
+            columns.append(column)
+            vectors.append(vector)
+    notes = [f"{kind}: {_listed(names, kind)}" for kind, names in by_kind.items()]
+    if not columns:
+        raise LabError(
+            f"{table.path} has no column to learn from; {'; '.join(notes)}. See `types`."
+        )
+    if gaps:
+        gaps.sort(key=lambda text: not text.endswith("')"))  # those with words are always shown
+        notes.append(f"gaps, which get the median and a marker: {_listed(gaps, 'gaps')}")
+    return columns, np.column_stack(vectors), notes
+
+
+def _gaps(column: Column, values: np.ndarray) -> Iterator[str]:
+    if count := np.count_nonzero(np.isnan(values)):
+        words = ", ".join(map(repr, column.get("gaps", [])))
+        yield f"{count:,} in {column['name']}" + (f" (counting {words})" if words else "")
+
+
+def _listed(names: list[str], kind: str) -> str:
+    most = len(names) if kind.startswith("left out") and len(names) < 100 else 12
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
+
+
+def _read(survey: Survey, name: str, wanted: str | None) -> tuple[Column, np.ndarray] | str:
+    """A column and its values, or why it is left out. A `wanted` type is never second-guessed."""
+    table, kind = survey.table, wanted or survey.likeliest(name)
+    if kind == "number" and not wanted and ID_NAME.search(name):
+        fractional = any(re.fullmatch(r"-?\d*[.,]\d+", key) for key in table.words(name).keys)
+        kind = kind if fractional else None
+    if kind in ("number", "date") and (found := survey.describe(name, kind, bool(wanted))):
+        return (not wanted and _useless_numbers(name, found[1], kind)) or found
+    words = table.words(name)
+    if useless := not wanted and _useless_words(name, words):
+        return useless
+    if kind == "boolean" or (not wanted and _is_boolean(set(words.keys))):
+        return {"name": name, "kind": "boolean"}, _truths(table, name, words)
+    if len(words.keys) > MAX_CATEGORIES:
+        raise LabError(
+            f"{table.path}, column {name!r}: {len(words.keys):,} categories is past the limit of "
+            f"{MAX_CATEGORIES:,}. List the column under `ignore`, or merge its rare values."
+        )
+    column = {"name": name, "kind": "category", "categories": [MISSING, *words.keys]}
+    return column, words.codes + 1.0
+
+
+def _useless_numbers(name: str, values: np.ndarray, kind: str) -> str | None:
+    known = values[~np.isnan(values)]
+    if len(known) == len(values) and known.min() == known.max():
+        return "always the same"
+    if kind == "number" and len(known) >= 20 and not (known % 1).any():
+        distinct = len(np.unique(known))
+        counter = distinct > 0.98 * len(known) and np.ptp(known) < 1.2 * distinct
+        # Account and phone numbers have one length. A Reynolds number, say, does not.
+        one_length = known.min() >= 1e4 and np.ptp(np.floor(np.log10(known))) == 0
+        if counter or (distinct > 0.9 * len(known) and one_length and NUMBERED_NAME.search(name)):
+            return "identifier"
+    return None
+
+
+def _useless_words(name: str, words: Words) -> str | None:
+    filled, distinct = int((words.codes >= 0).sum()), len(words.keys)
+    if not filled or (distinct == 1 and filled == len(words.codes)):
+        return "always the same" if filled else "empty"
+    wordy = np.mean([key.count(" ") for key in words.keys[:1000]]) >= 3
+    if (distinct >= 10 and distinct > (0.9 if distinct < 50 else 0.5) * filled) or (
+        wordy and distinct > 100
+    ):
+        return "free text" if wordy else "identifier"
+    return (
+        "identifier" if distinct > min(100, max(10, filled / 3)) and ID_NAME.search(name) else None
+    )
+
+
+def _is_boolean(keys: set[str]) -> bool:
+    letters = {key for key in keys if len(key) == 1}
+    return keys <= TRUE | FALSE and any(letters <= set(pair) for pair in ("yn", "tf", "01"))
+
+
+def _truths(table: Table, name: str, words: Words) -> np.ndarray:
+    for code, key in enumerate(words.keys):
+        if key.casefold() not in TRUE | FALSE:
+            where = table.where(name, int(np.argmax(words.codes == code)))
+            raise LabError(
+                f"{where} is neither yes nor no. Correct it, or list it under `missing`."
+            )
+    return np.array([*(key.casefold() in TRUE for key in words.keys), np.nan])[words.codes]
+
+
+def _with_parts(column: Column, values: np.ndarray) -> Iterator[tuple[Column, np.ndarray]]:
+    """A date also gives its month, weekday and hour, where these vary."""
+    yield column, values
+    for part, (choices, _) in DATE_PARTS.items() if column["kind"] == "date" else ():
+        codes = _date_part(values, part)
+        if len(np.unique(codes[codes >= 0])) > 1:
+            yield {**column, "part": part, "categories": list(map(str, choices))}, codes
+
+
+def _date_part(days: np.ndarray, part: str) -> np.ndarray:
+    return np.where(np.isnan(days), -1.0, DATE_PARTS[part][1](np.nan_to_num(days)))
+
+
+def encode_columns(table: Table, columns: list[Column]) -> tuple[np.ndarray, list[str]]:
+    """Another table's matrix for columns that were chosen before, and notes on what was new."""
+    if absent := _absent(table, column_names(columns)):
+        raise LabError(f"{table.path} lacks columns that the model needs: {_listed(absent, '')}.")
+    x, notes, days = np.empty((table.rows, len(columns)), order="F"), [], np.empty(0)
+    for at, column in enumerate(columns):
+        name, kind = column["name"], column["kind"]
+        if kind == "boolean":
+            x[:, at] = _truths(table, name, table.words(name))
+        elif kind == "category":
+            words = table.words(name)
+            x[:, at] = recode(words.codes + 1, [MISSING, *words.keys], column["categories"])
+            if unseen := np.count_nonzero((x[:, at] < 0) & (words.codes >= 0)):
+                notes.append(f"{name}: {unseen:,} rows have a category that training never saw")
+        elif "part" in column:  # which follows its date
+            every = list(map(str, DATE_PARTS[column["part"]][0]))
+            x[:, at] = recode(_date_part(days, column["part"]), every, column["categories"])
+        else:
+            x[:, at] = days = read_values(table, column)
+    return x, notes
+
+
+def column_names(columns: list[Column]) -> list[str]:
+    """Each once, although a date has several parts."""
+    return list(dict.fromkeys(column["name"] for column in columns))
+
+
+def _absent(table: Table, names: list[str]) -> list[str]:
+    """One column cannot stand for two whose names differ only in case."""
+    found = {name: table.spelled(name) for name in names if table.has(name)}
+    uses = Counter(found.values())
+    return [n for n in names if n not in found or (uses[found[n]] > 1 and found[n] != n)]
+
+
+def recode(codes: np.ndarray, old: list[str], new: list[str]) -> np.ndarray:
+    """Positions in one list of names as positions in another; -1 for those that it lacks."""
+    places = {name: at for at, name in enumerate(new)}
+    return np.array([*(places.get(name, -1) for name in old), -1])[codes.astype(int)]
+
+
+def plain_columns(count: int) -> list[Column]:
+    """For data whose columns have no names."""
+    return [{"name": f"x{at + 1}", "kind": "number"} for at in range(count)]

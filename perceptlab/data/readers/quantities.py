@@ -1,0 +1,280 @@
+"""Reads columns of numbers and dates.
+
+How a column is written is settled once, from the training file, and goes into its description:
+the convention (`decimal` or `dates`), whether its cells bear a mark (`percent` or `zoned`), and
+the words that stand for `gaps`. From then on a cell is read by that description alone. Where the
+training file showed nothing the field is None, and a cell that can be read in two ways is refused.
+"""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from perceptlab.data.readers.table import Table
+from perceptlab.errors import LabError
+
+Column = dict[str, Any]
+SURVEYED_CELLS = 100_000
+FEW = 10  # distinct values, which could as well be categories
+LARGEST = 1e30
+CODE = re.compile(r"\d.*[^\W\d]|[^\W\d].*\d")  # has letters and digits
+MEASURE = re.compile(r"[a-z]+ [\d.,]+|[\d.,]+( \w+|[a-z]+)")  # about 12, 12 KG, 12kg
+
+
+@dataclass(frozen=True)
+class Notation:
+    """The ways in which one kind of quantity is written. The macros are in table.sql."""
+
+    option: str  # chooses between two ways to read the same text
+    macros: dict[str, str]  # by the option's values
+    mark: str  # changes what a cell's digits mean; also the macro that finds it
+    mark_name: str
+
+
+NOTATIONS = {
+    "number": Notation("decimal", {".": "point_number", ",": "comma_number"}, "percent", "% sign"),
+    "date": Notation(
+        "dates", {"day_first": "day_first", "month_first": "month_first"}, "zoned", "time zone"
+    ),
+}
+
+
+class Tally(NamedTuple):
+    """What a sample of a column's cells shows, if they are taken for one kind."""
+
+    share: float = 0  # of the filled cells, that are of this kind
+    shown: str | None = None  # the convention that reads more of them than the other
+    matters: bool = False  # whether the conventions differ on any of them
+    typed: bool = False  # whether the file stores them as numbers
+
+
+class Cells(NamedTuple):
+    values: np.ndarray  # NaN for a gap, and infinity for a cell that cannot be read
+    marked: np.ndarray
+
+
+class Survey:
+    """Settles how the training file's columns are written."""
+
+    def __init__(self, table: Table):
+        self.table = table
+
+    def likeliest(self, name: str) -> str | None:
+        """`number` or `date`, if more than a stray few of the cells read as one."""
+        tallies = self._tallies[self.table.column(name)]
+        kind = max(tallies, key=lambda kind: tallies[kind].share)
+        return kind if tallies[kind].share > 0.02 else None
+
+    def describe(self, name: str, kind: str, insist: bool) -> tuple[Column, np.ndarray] | None:
+        """A column and its values; or None, unless told to insist, if it is better read as text."""
+        table, notation = self.table, NOTATIONS[kind]
+        tally = self._tallies[table.column(name)][kind]
+        column: Column = {"name": name, "kind": kind}
+        column[notation.option] = getattr(table.options, notation.option) or tally.shown
+        cells = _cells(table, column)
+        at_first = dict(column)
+        if np.isinf(cells.values).any():
+            strays = _strays(table, column)
+            known, gaps = cells.values[np.isfinite(cells.values)], _gap_words(strays, name)
+            coded = kind == "number" and _are_codes(known, strays)
+            if not insist and (coded or not _are_quantities(known, strays, gaps)):
+                return None
+            if gaps:
+                column["gaps"] = gaps
+        column[notation.option] = column[notation.option] or self._convention(name, kind, tally)
+        if column != at_first:
+            cells = _cells(table, column)
+        column[notation.mark] = _is_marked(cells, kind)
+        return column, _checked(table, column, cells)
+
+    def _convention(self, name: str, kind: str, tally: Tally) -> str | None:
+        """For a column whose sample shows none: as the whole of it shows, or the other columns."""
+        first, second = NOTATIONS[kind].macros
+        lead, row = _doubts(self.table, name, kind)
+        if lead:
+            return first if lead > 0 else second
+        shown = self._shown[kind]
+        needed = tally.matters or row is not None
+        if len(shown) == 1 and (needed or (kind == "number" and not tally.typed)):
+            return next(iter(shown))
+        if row is not None:
+            raise _in_doubt(self.table, name, kind, row)
+        return first if needed else None
+
+    @cached_property
+    def _shown(self) -> dict[str, set[str | None]]:
+        """For each kind, the conventions that any of the columns show."""
+        return {
+            kind: {t[kind].shown for t in self._tallies.values() if t[kind].share > 0.7} - {None}
+            for kind in NOTATIONS
+        }
+
+    @cached_property
+    def _tallies(self) -> dict[str, dict[str, Tally]]:
+        table = self.table
+        stride = max(1, table.rows // max(100, SURVEYED_CELLS // len(table.names)))
+        both = "count(a), count(b), bool_or(a IS DISTINCT FROM b)"
+        sample = (
+            "SELECT name, filled(cell) AS v FROM ("
+            f"UNPIVOT (FROM cells WHERE rowid % {stride} = 0) ON * INTO NAME name VALUE cell)"
+        )
+        table.db.execute(f"CREATE OR REPLACE TABLE surveyed AS {sample}")
+        tallies = {f"c{at}": dict.fromkeys(NOTATIONS, Tally()) for at in range(len(table.names))}
+        for kind, notation in NOTATIONS.items():
+            (first, a), (second, b) = notation.macros.items()
+            eligible = "plain_number(v) IS NULL" if kind == "date" else "true"
+            found = table.db.execute(
+                f"SELECT name, count(v), bool_and(typed(v)), {both} FROM (SELECT name, v, "
+                f"CASE WHEN {eligible} THEN {a}(v) END AS a, CASE WHEN {eligible} THEN {b}(v) END "
+                "AS b FROM surveyed WHERE v IS NOT NULL) GROUP BY name"
+            ).fetchall()
+            for column, filled, typed, by_a, by_b, matters in found:
+                shown = None if by_a == by_b else first if by_a > by_b else second
+                tallies[column][kind] = Tally(max(by_a, by_b) / filled, shown, matters, typed)
+        return tallies
+
+
+def read_values(table: Table, column: Column) -> np.ndarray:
+    """Numbers, or dates as days since 1970, by a column's description. A gap is NaN."""
+    name, kind = column["name"], column["kind"]
+    option = NOTATIONS[kind].option
+    column = {**column, option: getattr(table.options, option) or column.get(option)}
+    if not column[option] and (row := _doubts(table, name, kind)[1]) is not None:
+        raise _in_doubt(table, name, kind, row)
+    return _checked(table, column, _cells(table, column))
+
+
+def _reading(column: Column) -> str:
+    """SQL for the value of the cell `v`."""
+    notation = NOTATIONS[column["kind"]]
+    choice = column[notation.option]
+    macros = [notation.macros[choice]] if choice else notation.macros.values()
+    return f"coalesce({', '.join(f'{macro}(v)' for macro in macros)}, 'inf')"
+
+
+def _plain_numbers(table: Table, column: Column) -> np.ndarray | None:
+    """Most columns are bare digits throughout, and this query is several times quicker."""
+    if column["kind"] != "number" or any(re.search(r"\d", t) for t in table.options.missing):
+        return None
+    v = table.column(column["name"])
+    macro = "plain_comma_number" if column["decimal"] == "," else "plain_number"
+    otherwise = f"CASE WHEN filled({v}) IS NULL THEN 'nan' ELSE 'inf' END::DOUBLE"
+    found = table.db.execute(f"SELECT coalesce({macro}({v}), {otherwise}) AS x FROM cells")
+    values = np.asarray(found.fetchnumpy()["x"])
+    return None if np.isinf(values).any() else values
+
+
+def _cells(table: Table, column: Column) -> Cells:
+    if (plain := _plain_numbers(table, column)) is not None:
+        return Cells(plain + 0.0, np.zeros(len(plain), bool))
+    gaps = column.get("gaps")
+    is_gap = "v IS NULL OR list_contains(?, lower(v))" if gaps else "v IS NULL"
+    values, marked = (
+        table.db.execute(
+            f"SELECT CASE WHEN {is_gap} THEN 'nan' ELSE {_reading(column)} END AS x, "
+            f"coalesce({NOTATIONS[column['kind']].mark}(v), false) AS marked "
+            f"FROM (SELECT filled({table.column(column['name'])}) AS v FROM cells)",
+            [gaps] if gaps else [],
+        )
+        .fetchnumpy()
+        .values()
+    )
+    return Cells(np.asarray(values) + 0.0, np.asarray(marked))  # which turns -0 into 0
+
+
+def _strays(table: Table, column: Column) -> dict[str, int]:
+    """The text of cells that cannot be read, with the number of cells that have it in any case."""
+    return dict(
+        table.db.execute(
+            f"SELECT min(v), count(*) FROM (SELECT filled({table.column(column['name'])}) AS v "
+            f"FROM cells) WHERE v IS NOT NULL AND NOT typed(v) AND isinf({_reading(column)}) "
+            "GROUP BY lower(v)"
+        ).fetchall()
+    )
+
+
+def _gap_words(strays: dict[str, int], name: str) -> list[str]:
+    """Words that recur. One that does not is likelier a slip, and the name a repeated header."""
+    recurring = (text for text, count in strays.items() if count > 1 and text != name)
+    return sorted(text.lower() for text in recurring if not re.search(r"\d", text))
+
+
+def _are_codes(known: np.ndarray, strays: dict[str, int]) -> bool:
+    """Whether whole numbers stand among many codes such as PC 17599, and so are codes too."""
+    codes = sum(bool(CODE.search(text)) and not MEASURE.fullmatch(text) for text in strays)
+    return codes >= max(5, len(strays) / 2, 0.02 * len(np.unique(known))) and not (known % 1).any()
+
+
+def _are_quantities(known: np.ndarray, strays: dict[str, int], gaps: list[str]) -> bool:
+    """Whether a column is of numbers or dates with some text in it, and not of categories."""
+    distinct = len(np.unique(known))
+    if len(known) > 0.7 * (len(known) + sum(strays.values())):
+        return distinct > FEW or sum(count > 1 for count in strays.values()) == len(gaps) <= 1
+    varied = distinct > max(FEW, 2 * len(strays))
+    return varied and (len(gaps) == len(strays) or distinct > len(known) / 2)
+
+
+def _is_marked(cells: Cells, kind: str) -> bool | None:
+    """Whether cells must bear the mark, must not, or (None) mean the same either way."""
+    telling = _telling(cells)
+    bare = cells.values[telling & ~cells.marked]
+    marked = np.count_nonzero(telling & cells.marked)
+    if not len(bare):
+        return True if marked else None
+    if kind == "number":  # 0.1 and 10% are alike, but 10 and 10% cannot both be right
+        return None if np.abs(bare).max() <= 1 else bool(marked > len(bare))
+    return None if marked else False
+
+
+def _telling(cells: Cells) -> np.ndarray:
+    return np.isfinite(cells.values) & (cells.values != 0)
+
+
+def _checked(table: Table, column: Column, cells: Cells) -> np.ndarray:
+    name, kind = column["name"], column["kind"]
+    notation = NOTATIONS[kind]
+    choice, marked = column[notation.option], column.get(notation.mark)
+    for row in np.flatnonzero(np.abs(cells.values) > LARGEST)[:1]:
+        how = f' (`{notation.option}` is "{choice}")' if choice else ""
+        raise LabError(
+            f"{table.where(name, row)} is not a {kind} as the column is read{how}. Correct it, "
+            f"list it under `missing`, set `{notation.option}`, or train with the column as a "
+            "category under `types`."
+        )
+    if marked is not None:
+        for row in np.flatnonzero(_telling(cells) & (cells.marked != marked))[:1]:
+            has, had = ("no", "one") if marked else ("a", "none")
+            raise LabError(
+                f"{table.where(name, row)} has {has} {notation.mark_name}, and the column's "
+                f"training cells have {had}, so its meaning is in doubt. Write it as they are."
+            )
+    return cells.values
+
+
+def _doubts(table: Table, name: str, kind: str) -> tuple[int, int | None]:
+    """How many more cells the first convention reads, and the first row that has two readings."""
+    column, (a, b) = table.column(name), NOTATIONS[kind].macros.values()
+    doubtful = f"NOT regexp_matches({column}, '^\\d{{4}}')"
+    if kind == "number":  # 1.234 is in doubt only where decimal commas are at home
+        doubtful = (
+            f"contains({column}, ',') OR {table.separator == ';'} AND contains({column}, '.')"
+        )
+    if not table.db.execute(f"SELECT 1 FROM cells WHERE {doubtful} LIMIT 1").fetchall():
+        return 0, None
+    return table.db.execute(
+        "SELECT count(a) - count(b), min(place) FILTER (a != b) FROM ("
+        f"SELECT place, {a}(v) AS a, {b}(v) AS b FROM ("
+        f"SELECT rowid AS place, filled({column}) AS v FROM cells WHERE {doubtful}))"
+    ).fetchone()
+
+
+def _in_doubt(table: Table, name: str, kind: str, row: int) -> LabError:
+    notation = NOTATIONS[kind]
+    first, second = notation.macros
+    return LabError(
+        f"{table.where(name, row)} can be read in two ways, and nothing in the training data says "
+        f'which. Set `{notation.option}` to "{first}" or "{second}".'
+    )

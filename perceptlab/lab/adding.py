@@ -1,0 +1,58 @@
+"""`perceptlab add`: an entry in `files` and two starter runs."""
+
+import os
+import re
+import unicodedata
+from pathlib import Path
+from typing import Any
+
+from perceptlab.data.readers.arrays import is_idx
+from perceptlab.data.readers.intake import build_dataset
+from perceptlab.data.readers.options import FileOptions
+from perceptlab.errors import LabError
+from perceptlab.lab.editing import add_entry, editing_params
+from perceptlab.lab.git import Git
+from perceptlab.lab.layout import Lab
+from perceptlab.lab.params import NAME, RESERVED, check_outline
+from perceptlab.lab.privacy import data_paths, ignore_in_every_clone
+from perceptlab.options.validation import validate
+
+
+def add_data(
+    lab: Lab, file: Path, name: str | None, settings: dict[str, Any]
+) -> tuple[str, list[str]]:
+    """The data's name, and notes on it. Nothing is written unless the file can be used."""
+    file = file.absolute().parent if is_idx(file) else file.absolute()
+    if lab.root.is_relative_to(file.resolve()):
+        raise LabError(f"{file} holds the lab itself. Put the data in a folder of its own.")
+    name = name or _name_for(file)
+    params = check_outline(lab.params.read_bytes())
+    runs: dict[str, dict[str, Any]] = {f"{name}_linear": {"hidden": []}, name: {}}
+    if name in {*params["datasets"], *params["files"]} or runs.keys() & params["runs"].keys():
+        raise LabError(f"params.yaml has {name} already. Edit it there, or choose another --name.")
+    if not NAME.fullmatch(f"{name}_linear") or name in RESERVED:
+        raise LabError(f"--name {name}: use a lower-case letter, then a-z, 0-9, _ or -.")
+    entry = {"path": _in_lab(lab, file), **settings}
+    if "test" in entry:
+        entry["test"] = _in_lab(lab, Path(entry["test"]).absolute())
+    notes = build_dataset(lab.root, validate(FileOptions, entry, f"files.{name}")).about["notes"]
+
+    Git(lab).ensure_repository()
+    ignore_in_every_clone(lab, data_paths({"files": {name: entry}}))
+    with editing_params(lab) as editable:
+        add_entry(editable, "files", name, entry)
+        for run, more in runs.items():
+            add_entry(editable, "runs", run, {"dataset": name, "model": "mlp_scratch", **more})
+    return name, notes
+
+
+def _in_lab(lab: Lab, file: Path) -> str:
+    """Relative if the file is in the lab, so that the entry holds in other clones."""
+    file = Path(os.path.normpath(file))
+    return (file.relative_to(lab.root) if file.is_relative_to(lab.root) else file).as_posix()
+
+
+def _name_for(file: Path) -> str:
+    letters = unicodedata.normalize("NFKD", file.name.split(".")[0]).encode("ascii", "ignore")
+    name = re.sub(r"[^a-z0-9-]+", "_", letters.decode().lower()).strip("_-")[:40]
+    return name if NAME.fullmatch(name) and name not in RESERVED else f"data_{name}".rstrip("_")

@@ -1,0 +1,67 @@
+"""Removes what runs and data sets that are no longer in params.yaml left behind."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+from perceptlab.errors import LabError
+from perceptlab.lab.layout import Lab
+from perceptlab.lab.params import Params, check_outline
+from perceptlab.lab.pipeline.lockfile import read_lock, write_lock
+
+SECTIONS = {"generate": "datasets", "read": "files"} | dict.fromkeys(
+    ("train", "evaluate", "plot"), "runs"
+)
+
+
+def clean(lab: Lab) -> list[Path]:
+    """Delete only the files that dvc.lock lists for stages that are gone; return them."""
+    params, stages = check_outline(lab.params.read_bytes()), read_lock(lab)
+    if stages is None:
+        raise LabError("dvc.lock is damaged, or holds a merge conflict. Run `make` first.")
+    gone = [name for name, stage in stages.items() if _is_gone(stage["cmd"], params)]
+    outputs = [out for name in gone for out in stages.pop(name).get("outs", [])]
+    kept = [out for stage in stages.values() for out in stage.get("outs", [])]
+    removed, in_use = [], {out["path"] for out in kept}
+    for output in outputs:
+        if output["path"] not in in_use:
+            for file in _made_by_stage(lab, output):
+                file.unlink()
+                removed.append(file)
+                with suppress(OSError):  # not empty: the user keeps something of their own there
+                    file.parent.rmdir()
+    if gone:
+        write_lock(lab, stages)
+    for memory in lab.dvc_runs.glob("*/*/*"):  # DVC's notes on every earlier version
+        if _is_gone((stage := YAML(typ="safe").load(memory))["cmd"], params):
+            outputs += stage["outs"]
+            memory.unlink()
+    for md5 in {out["md5"] for out in outputs} - {out["md5"] for out in kept}:
+        _uncache(lab, md5)
+    return removed
+
+
+def _is_gone(command: object, params: Params) -> bool:
+    stage, _, name = str(command).removeprefix("python -m stages.").partition(" ")
+    return stage in SECTIONS and name not in params[SECTIONS[stage]]
+
+
+def _made_by_stage(lab: Lab, output: dict[str, str]) -> Iterator[Path]:
+    path = lab.root / output["path"]
+    if not path.resolve().is_relative_to(lab.root.resolve()):
+        return
+    if lab.figures(path.name) == path:
+        yield from lab.drawn_files(path.name)
+    elif path.is_file():
+        yield path
+
+
+def _uncache(lab: Lab, md5: str) -> None:
+    entry = lab.dvc_cache / md5[:2] / md5[2:]
+    if entry.parent.parent == lab.dvc_cache and entry.is_file():
+        for listed in json.loads(entry.read_bytes()) if md5.endswith(".dir") else ():
+            _uncache(lab, listed["md5"])
+        entry.unlink()

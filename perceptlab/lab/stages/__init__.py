@@ -1,0 +1,1 @@
+"""The bodies of the scripts in stages/: each finds its files, and calls the layers below."""

@@ -1,0 +1,107 @@
+"""Retrains a revision in a temporary folder, and holds the new results against the recorded."""
+
+import math
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import NamedTuple
+
+from perceptlab.base.texttables import some
+from perceptlab.lab.git import Git
+from perceptlab.lab.inputs import borrow
+from perceptlab.lab.layout import Lab
+from perceptlab.lab.params import require_run
+from perceptlab.lab.pipeline.repro import run_stages
+from perceptlab.lab.revisions import Revision, Workspace
+from perceptlab.results import wording
+from perceptlab.results.comparison import Comparison, judge
+from perceptlab.results.result import Result
+
+IDENTICAL, WITHIN_NOISE, NOT_REPRODUCED = "identical", "within seed noise", "not reproduced"
+
+
+class Finding(NamedTuple):
+    run: str
+    outcome: str
+    detail: str
+
+
+def verify(lab: Lab, revision: Revision, runs: Sequence[str] = ()) -> list[Finding]:
+    for run in runs:
+        require_run(revision.params(), run)
+    recorded = {run: revision.result(run) for run in runs or revision.runs()}
+    findings = {
+        run: Finding(run, NOT_REPRODUCED, f"stale: {result.problem}")
+        for run, result in recorded.items()
+        if result.problem
+    }
+    if sound := [run for run in recorded if run not in findings]:
+        with tempfile.TemporaryDirectory(prefix="perceptlab-verify-") as scratch:
+            # As deep as the real lab, so that a data path such as ../data.csv stays in scratch.
+            copy = Lab(Path(scratch, *lab.root.resolve().parts[1:]))
+            _check_out(
+                lab, revision, copy, [p for r in sound for p in recorded[r].record["inputs"]]
+            )
+            for run in sound:
+                shutil.rmtree(copy.results(run), ignore_errors=True)
+            # The folder has no DVC cache to draw on; --force overrides the copied dvc.lock.
+            targets = [f"evaluate@{run}" for run in sound]
+            run_stages(copy, ["--quiet", *targets], force=True, stdout=sys.stderr)
+            again = Workspace(copy)
+            pairs = [(revision.side(recorded[r]), again.side(again.result(r))) for r in sound]
+            for (old, new), comparison in zip(pairs, judge(pairs), strict=True):
+                assert old.result and new.result
+                findings[old.result.run] = _finding(old.result, new.result, comparison)
+    return [findings[run] for run in recorded]
+
+
+def _check_out(lab: Lab, revision: Revision, copy: Lab, inputs: list[str]) -> None:
+    copy.root.mkdir(parents=True)
+    if revision.commit:
+        archive = copy.root.with_name(f"{copy.root.name}.tar")
+        Git(lab).run("archive", f"--output={archive}", revision.commit.id)
+        subprocess.run(["tar", "-xf", archive], cwd=copy.root, check=True)
+    else:
+        Git(lab).ensure_repository()
+        listed = Git(lab).run("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        for name in set(listed.split("\0")):
+            if (lab.root / name).is_file():
+                (copy.root / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(lab.root / name, copy.root / name)
+    borrow(lab, copy, inputs)
+    Git(copy).ensure_repository()
+
+
+def _finding(old: Result, new: Result, comparison: Comparison) -> Finding:
+    if new.problem:
+        return Finding(old.run, NOT_REPRODUCED, "retraining failed; the reason is above")
+    for split, seeds in old.record["splits"].items():
+        for key in ("accuracy", "loss"):
+            if not math.isclose(old.metrics[split][key], fmean(seeds[key]), rel_tol=1e-5):
+                return Finding(old.run, NOT_REPRODUCED, f"{split}.{key} in metrics.json was edited")
+    evidence = "weights", "splits"
+    if old.files == new.files and all(old.record[key] == new.record[key] for key in evidence):
+        return Finding(old.run, IDENTICAL, "the weights and every metric agree to the byte")
+    if old.record["inputs"] != new.record["inputs"]:
+        files = some(list(old.record["inputs"]))
+        return Finding(old.run, NOT_REPRODUCED, f"{files} is no longer the data it was trained on")
+    changes = comparison.changes
+    differences = [wording.moves(changes[part]) for part in ("libraries", "environment")]
+    causes = ", ".join(filter(None, [*differences, some(changes["code"])]))
+    measured = f"{wording.gap(comparison)} points on {comparison.split}"
+    if not causes:
+        return Finding(
+            old.run, NOT_REPRODUCED, f"other results ({measured}) in the same environment"
+        )
+    # One seed has no measured noise to be within.
+    noise = comparison.verdict == "identical" or (
+        comparison.verdict == "inconclusive" and comparison.interval
+    )
+    detail = (
+        f"{comparison.reason if comparison.difference is None else measured}; differs in {causes}"
+    )
+    return Finding(old.run, WITHIN_NOISE if noise else NOT_REPRODUCED, detail)
