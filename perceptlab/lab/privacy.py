@@ -53,8 +53,8 @@ def redirected_output(lab: Lab) -> list[Path]:
 
 def _untracked(git: Git, paths: Iterable[str | Path]) -> Iterable[str]:
     """Those in the repository that git does not track, and what they link to, from the lab."""
-    places = (git.root.resolve() / given for given in paths)
-    for place in dict.fromkeys(p for place in places for p in (place, place.resolve())):
+    named = [git.root.resolve() / given for given in paths]
+    for place in dict.fromkeys([*named, *map(Path.resolve, named)]):
         path = os.path.relpath(place, git.root.resolve())
         if path != "." and git.ask("ls-files", f":(literal){path}") == "":
             yield path
