@@ -43,6 +43,10 @@ figures:
   hidden: {}
   gradients: {}
   trace: {}
+  roc: {}
+  precision_recall: {}
+  calibration: {}
+  residuals: {}
 
 # A run needs only `dataset` and `model`. It then scales its inputs and stops early on
 # validation data. With `epochs`, it trains that long on all the training data.
@@ -96,6 +100,7 @@ runs:
     model: rosenblatt_dual
     inputs: raw
     order: first_wrong        # an epoch is one correction
+    keep: last
     epochs: 20
   fashion_perceptron:
     dataset: fashion

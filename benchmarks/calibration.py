@@ -6,7 +6,6 @@ from benchmarks.harness import LESSONS, perceptlab, scratch_lab, show, timed
 from benchmarks.training import FASHION
 from perceptlab.lab.layout import Lab
 from perceptlab.lab.revisions import Workspace
-from perceptlab.results.comparison import credit
 from perceptlab.results.statistics import ALPHA, difference
 
 DRAWS = 4000

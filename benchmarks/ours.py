@@ -37,7 +37,7 @@ def main(name: str) -> None:
     for part in ("Trainer", "train_seeds"):
         setattr(stage, part, clocked(getattr(stage, part)))
     stage.train_run(lab, name, spec, quiet=True)
-    accuracies = Archive(lab.model(name)).about["test_accuracy"]
+    accuracies = Archive(lab.model(name)).about["scores"]
     said = {"seeds": len(accuracies), "training": sum(seconds), "accuracy": np.mean(accuracies)}
     print(json.dumps(said))
 

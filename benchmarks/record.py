@@ -8,7 +8,7 @@ from benchmarks.harness import perceptlab, scratch_lab, show, timed
 from benchmarks.training import FASHION
 from perceptlab.lab.layout import Lab
 from perceptlab.lab.revisions import Workspace
-from perceptlab.results.summary import test_accuracy
+from perceptlab.results.summary import score
 
 RECORD = {
     "dataset": "fashion",
@@ -42,7 +42,7 @@ def main() -> None:
         minutes = timed(perceptlab("repro"), lab).seconds / 60
         result = Workspace(Lab(lab)).result("record")
     seeds = ", ".join(f"{accuracy:.2%}" for accuracy in result.record["splits"]["test"]["accuracy"])
-    row = [test_accuracy(result), seeds, f"{minutes:.1f} min", f"{minutes / 3:.1f} min"]
+    row = [score(result), seeds, f"{minutes:.1f} min", f"{minutes / 3:.1f} min"]
     show("The record", ["test accuracy", "by seed", "whole command", "per seed"], [row])
 
 

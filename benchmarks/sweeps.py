@@ -16,12 +16,12 @@ def grid_search() -> None:
 
     from benchmarks.peers import flat, plain_sgd
     from perceptlab.data.dataset import read_dataset
-    from perceptlab.data.splitting import assign
+    from perceptlab.data.splitting import held_share
     from perceptlab.lab.layout import Lab
 
     warnings.simplefilter("ignore")
     x, y = flat(read_dataset(Lab().dataset("fashion")).train)
-    split = PredefinedSplit(assign(y, [RUN["validation"]], 0).astype(np.int64) - 1)
+    split = PredefinedSplit(held_share(y, RUN["validation"], 0).astype(np.int64) - 1)
     grid = {"learning_rate_init": RATES, "hidden_layer_sizes": WIDTHS, "random_state": RUN["seeds"]}
     GridSearchCV(plain_sgd(RUN), grid, cv=split, n_jobs=2, refit=False).fit(x, y)
 

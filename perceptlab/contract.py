@@ -1,5 +1,9 @@
 """The tests that every plugin should pass, built-in or not. From your own pytest:
 
+from perceptlab.training.goals import decide
+from perceptlab.data.readers.columns import plain_columns
+from perceptlab.data.about import DataAbout
+from perceptlab.data.about import Splitting
 from perceptlab.kit.recipes import load_recipe
 from perceptlab.kit.recipes import load_recipe
 from perceptlab.contract import check_plugin
@@ -80,6 +84,13 @@ def _samples() -> tuple[Dataset, Dataset]:
     )
 
 
+def _as_table(points: Dataset, classes: list[str]) -> Dataset:
+    """As the user's own data would be, with classes or with numbers to predict."""
+    splitting: Splitting = {"by": "rows", "column": None, "folds": 0, "why": ""}
+    about: DataAbout = {"columns": plain_columns(2), "splitting": splitting}
+    return Dataset(points.train, points.test, classes, points.train, about)
+
+
 @contextmanager
 def _scratch() -> Iterator[Lab]:
     with tempfile.TemporaryDirectory(prefix="perceptlab-check-") as folder:
@@ -90,7 +101,7 @@ def _check_dataset(lab: Lab, name: str, options: dict[str, Any]) -> None:
     spec = _planner(lab, {"source": name, **options}).dataset("sample")
     first, second = make_dataset(lab, spec), make_dataset(lab, spec)
     with _scratch() as scratch:
-        first.save(scratch.dataset(name))
+        first.save(scratch.dataset(name), asdict(spec))
         stored = read_dataset(scratch.dataset(name))
     for split, arrays in first.splits.items():
         _require(_same(arrays, second.splits[split]), "two loads must give the same examples")
@@ -111,34 +122,32 @@ def _check_training(recipe: Recipe) -> None:
             refusals.append(str(refusal))
     _require(trainers, f"it must take either points or images: {' '.join(refusals)}")
     for trainer in trainers:
-        fresh, (x, y) = trainer.build(0), trainer.splits["test"]
+        splits = trainer.trainees[0].splits
+        fresh, (x, y) = trainer.build(0)[0].model, splits["test"]
         if isinstance(fresh, GradientModel):
             _check_gradients(fresh, x[:16], y[:16])
-        model = trainer.build(0)
-        for epoch in model.fit(*trainer.splits["train"]):
-            weights, outcome = model.weights(), trainer.measure(model, "test")
+        model = trainer.build(0)[0].model
+        for epoch in model.fit(*splits["train"]):
+            weights, scores = model.weights(), model.scores(x)
             if epoch.stop:
                 break
+        outputs = trainer.goal.outputs
         _require(
-            outcome.scores.shape in ((len(y), trainer.classes), (len(y), 1)),
-            "`scores` needs a row per example",
+            scores.shape in ((len(y), outputs), (len(y), 1)), "`scores` needs a row per example"
         )
-        _require(
-            outcome.accuracy > 0.8,
-            f"it must learn an easy problem, not {outcome.accuracy:.0%} of it",
-        )
-        again = trainer.fit(0).weights
+        accuracy = np.mean(decide(scores) == y)
+        _require(accuracy > 0.8, f"it must learn an easy problem, not {accuracy:.0%} of it")
+        again = trainer.fit(0).weights[0]
         _require(
             _same(weights.values(), again.values()), "the same seed must give the same weights"
         )
         with _scratch() as scratch:
             write_archive(scratch.model("check"), {}, {"weights": weights})
-            loaded = trainer.build(1, Archive(scratch.model("check"))["weights"])
+            loaded = trainer.build(1, [Archive(scratch.model("check"))["weights"]])[0].model
         _require(
-            np.array_equal(loaded.scores(x), outcome.scores),
-            "saved weights must give the same scores",
+            np.array_equal(loaded.scores(x), scores), "saved weights must give the same scores"
         )
-        chances = loaded.probabilities(outcome.scores)
+        chances = loaded.probabilities(scores)
         _require(
             chances is None or np.allclose(chances.sum(1), 1, atol=1e-4),
             "probabilities must sum to 1",
@@ -227,6 +236,8 @@ def _check_figure(lab: Lab, name: str, options: dict[str, Any]) -> None:
             (points, mlp | {"hidden": []}),
             (points, mlp),
             (images, mlp),
+            (_as_table(points, points.classes), mlp),
+            (_as_table(points, []), mlp),
         ):
             data.save(scratch.dataset("sample"), spec=asdict(Spec()))
             run = _run_spec(lab, **entry, epochs=2, lr=1e-5, seeds=[0, 1])

@@ -8,24 +8,43 @@ from typing import Any
 import torch
 
 from perceptlab.base.files import FORMAT
+from perceptlab.base.npz import Arrays
 from perceptlab.data.readers.columns import plain_columns
 from perceptlab.data.transforms import apply
 from perceptlab.errors import LabError
 from perceptlab.saved import SavedModel
-from perceptlab.training.model import decide
+from perceptlab.training.goals import decide, interval
 
 
 class Pipeline(torch.nn.Module):
     def __init__(self, saved: SavedModel) -> None:
         super().__init__()
         self.saved = saved
-        self.steps = {name: torch.from_numpy(array) for name, array in saved.steps.items()}
         self.exact = saved.about["stored_type"] == "float64"  # as `transform` computes
 
-    def forward(self, x: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        inputs = apply(self.steps, x.double() if self.exact else x, torch).float()
-        scores, chances = self.saved.model.traceable(inputs.reshape(-1, *self.saved.about["shape"]))
-        return (decide(scores), scores) if chances is None else (decide(scores), scores, chances)
+    def forward(self, x: torch.Tensor) -> dict[str, torch.Tensor]:
+        saved, x = self.saved, x.double() if self.exact else x
+        scores, answers = [], []
+        for member, about in zip(saved.members, saved.about["members"], strict=True):
+            if member.votes:
+                steps = _tensors(member.steps)
+                inputs = apply(steps, x, torch).float().reshape(-1, *about["shape"])
+                z, chances = member.model.traceable(inputs)
+                scores.append(z)
+                answers.append(saved.goal.answers(z, chances, steps))
+        answer = torch.stack(answers).mean(0)
+        if not saved.classes:
+            outputs = {"prediction": answer[:, 0]}
+            if saved.calibration:
+                ends = interval(answer, _tensors(saved.calibration))
+                outputs |= {"low": ends[:, 0], "high": ends[:, 1]}
+            return outputs
+        outputs = {"class_index": decide(answer), "scores": torch.stack(scores).mean(0)}
+        return outputs if chances is None else outputs | {"probabilities": answer}
+
+
+def _tensors(arrays: Arrays) -> dict[str, torch.Tensor]:
+    return {name: torch.from_numpy(array) for name, array in arrays.items()}
 
 
 def export_onnx(saved: SavedModel) -> bytes:
@@ -37,7 +56,7 @@ def export_onnx(saved: SavedModel) -> bytes:
     shape = saved.about["stored_shape"]
     pipeline, example = Pipeline(saved).eval(), torch.zeros(2, *shape)
     try:
-        outputs = ["class_index", "scores", "probabilities"][: len(pipeline(example))]
+        outputs = list(pipeline(example))
     except NotImplementedError:
         raise LabError(f"The model of {saved.run} has no `traceable` method to export.") from None
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
@@ -53,10 +72,15 @@ def export_onnx(saved: SavedModel) -> bytes:
     model, text = program.model_proto, onnx.TensorProto.STRING
     for node in model.graph.node:  # stack traces, with the paths of this machine
         del node.metadata_props[:]
-    names: Any = [name.encode() for name in saved.classes]
-    model.graph.initializer.append(onnx.helper.make_tensor("classes", text, [len(names)], names))
-    model.graph.node.append(onnx.helper.make_node("Gather", ["classes", "class_index"], ["label"]))
-    model.graph.output.append(onnx.helper.make_tensor_value_info("label", text, ["rows"]))
+    if saved.classes:
+        names: Any = [name.encode() for name in saved.classes]
+        model.graph.initializer.append(
+            onnx.helper.make_tensor("classes", text, [len(names)], names)
+        )
+        model.graph.node.append(
+            onnx.helper.make_node("Gather", ["classes", "class_index"], ["label"])
+        )
+        model.graph.output.append(onnx.helper.make_tensor_value_info("label", text, ["rows"]))
     described = {"format": FORMAT, "run": saved.run, "seed": saved.seed, "classes": saved.classes}
     if len(shape) == 1:
         described["columns"] = saved.about.get("columns") or plain_columns(shape[0])

@@ -1,8 +1,5 @@
 """A trained run, loaded to predict with.
 
-from perceptlab.kit.recipes import load_recipe
-from perceptlab.kit.recipes import load_recipe
-from perceptlab.kit.recipes import load_recipe
 from perceptlab.saved import load
 
 model = load("customers")
@@ -10,6 +7,7 @@ model.predict("new_customers.csv").labels
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -19,98 +17,146 @@ import numpy as np
 from perceptlab.base.npz import Archive
 from perceptlab.base.spec import Spec
 from perceptlab.base.texttables import some
-from perceptlab.data.dataset import SPLITS
+from perceptlab.base.workers import one_thread
+from perceptlab.data.dataset import read_dataset
 from perceptlab.data.readers.unlabelled import Unlabelled, read_unlabelled
-from perceptlab.data.transforms import transform
+from perceptlab.data.splitting import folds_of
 from perceptlab.errors import LabError
-from perceptlab.kit.recipes import load_recipe
+from perceptlab.kit.recipes import load_recipe, require_known
 from perceptlab.lab.inputs import input_digest
 from perceptlab.lab.layout import Lab
 from perceptlab.lab.params import require_run
 from perceptlab.lab.revisions import Workspace
-from perceptlab.training.model import decide
-from perceptlab.training.trainer import one_thread
-
-ROWS_AT_ONCE = 1 << 16  # a multiple of the models' own pieces, so the sums are those of training
+from perceptlab.results.metrics import METRICS
+from perceptlab.training.goals import decide, interval
+from perceptlab.training.members import ROWS_AT_ONCE, averaged
+from perceptlab.training.stored import model_about, read_members
+from perceptlab.training.thresholds import choose_threshold
 
 
 @dataclass(frozen=True)
 class Predictions:
-    labels: list[str]
-    probabilities: np.ndarray | None  # [rows, classes], if the model has them
     source: Unlabelled = field(repr=False)
+    labels: list[str] = field(default_factory=list)  # for classes
+    probabilities: np.ndarray | None = None  # [rows, classes], if the model has them
+    values: np.ndarray | None = None  # [rows], for numbers
+    intervals: np.ndarray | None = None  # [rows, 2]: low and high, which hold 90% of targets
 
     def tables(self, classes: list[str]) -> Iterator[Iterable[Sequence[object]]]:
         """The header, and then the rows a piece at a time."""
-        chances = (
-            np.empty((len(self.labels), 0)) if self.probabilities is None else self.probabilities
-        )
-        named = (f"probability_{name}" for name in classes[: chances.shape[1]])
-        yield [[*self.source.beside, "prediction", *named]]
-        for start in range(0, len(self.labels), ROWS_AT_ONCE):
-            rows = slice(start, start + ROWS_AT_ONCE)
-            text = (cells[rows] for cells in (*self.source.beside.values(), self.labels))
-            yield zip(*text, *chances[rows].T.astype(float).round(6).tolist(), strict=True)
+        columns: list[tuple[str, Any]] = [*self.source.beside.items()]
+        columns.append(("prediction", self.labels if self.values is None else _short(self.values)))
+        if self.probabilities is not None:
+            names = (f"probability_{name}" for name in classes)
+            columns += zip(names, self.probabilities.T.astype(float).round(6), strict=True)
+        if self.intervals is not None:
+            columns += zip(("low", "high"), _short(self.intervals.T), strict=True)
+        yield [[name for name, _ in columns]]
+        for start in range(0, len(self.source.x), ROWS_AT_ONCE):
+            pieces = (cells[start : start + ROWS_AT_ONCE] for _, cells in columns)
+            yield zip(*(p if isinstance(p, list) else p.tolist() for p in pieces), strict=True)
+
+
+def _short(values: np.ndarray) -> np.ndarray:
+    """To about eight figures."""
+    scale = 10.0 ** np.maximum(7 - np.floor(np.log10(np.abs(values).clip(1e-14))), 0)
+    return np.round(values * scale) / scale
 
 
 class SavedModel:
-    def __init__(self, lab: Lab, run: str, seed: int | None = None, allow_stale: bool = False):
-        workspace = Workspace(lab)
-        if not allow_stale:
-            require_run(workspace.params(), run)
-        archive = Archive(lab.model(run))
-        self.lab, self.run, self.about = lab, run, archive.about
-        self.classes: list[str] = self.about["classes"]
-        if not allow_stale and (changes := workspace.changes(self.about)):
+    """One seed's model in a file. `lab` is where plugins of the user's own are looked for."""
+
+    def __init__(self, file: Path, lab: Lab, seed: int | None = None, run: str | None = None):
+        archive = Archive(file)
+        self.lab, self.run, self.about = lab, run or str(file), model_about(archive)
+        self.classes, seeds = self.about["classes"], self.about["seeds"]
+        self.seed = seeds[0] if seed is None else seed
+        if self.seed not in seeds:
+            raise LabError(f"{self.run} has no seed {seed}. It has {seeds}.")
+        self.score = self.about["scores"][seeds.index(self.seed)]  # accuracy, or RMSE
+        spec = Spec(**self.about["specs"]["train"])
+        require_known(lab.root, spec, file)
+        on_cpu = {key: "cpu" if key == "device" else value for key, value in spec.options.items()}
+        recipe = load_recipe(lab.root, replace(spec, options=on_cpu))
+        self.members, self.calibration = read_members(archive, recipe, self.seed)
+        self.goal = self.members[0].goal
+
+    @property
+    def description(self) -> str:
+        metric = METRICS[self.goal.shown]
+        scored = f"{metric.label} of {metric.text(self.score)} on its {self.about['scored_on']} set"
+        return f"{self.run}, seed {self.seed}, which had an {scored}"
+
+    def predict(
+        self, source: Path | str | np.ndarray, threshold: float | str | None = None, **reading: Any
+    ) -> Predictions:
+        """For a table, an NPZ or IDX file, an image, a folder of images, or an array."""
+        return self.predict_read(read_unlabelled(source, self.about, **reading), threshold)
+
+    def predict_read(self, read: Unlabelled, threshold: float | str | None = None) -> Predictions:
+        with one_thread():
+            return self._predictions(read, averaged(self.members, read.x), threshold)
+
+    def predict_split(
+        self, read: Unlabelled, file: Path, split: str, threshold: float | str | None = None
+    ) -> Predictions:
+        """One split's rows of the run's own table, answered as they were in evaluation."""
+        own = self.about["specs"]["data"]["options"]
+        source = own.get("test") if split == "test" and own.get("test") else own.get("path")
+        found = input_digest(self.lab, str(file.resolve()))
+        if "habits" not in self.about or found != self.about["inputs"].get(source):
+            raise LabError(f"--only {split} needs the very table that {self.run} had: {source}.")
+        data = read_dataset(self.lab.dataset(self.about["specs"]["train"]["options"]["dataset"]))
+        if data.about["spec"] != self.about["specs"]["data"] or not data.origins:
+            raise LabError(f"The rows were split again since {self.run} was trained. Run `make`.")
+        if split != "validation" or not data.folds:
+            if split not in data.origins:
+                raise LabError(f"{self.run} has no {split} rows.")
+            return self.predict_read(read.take(data.origins[split].place), threshold)
+        places, pairs = data.origins["train"].place, zip(self.members, folds_of(data), strict=True)
+        parts = [(member, places[fold.held]) for member, fold in pairs if len(fold.held)]
+        with one_thread():
+            answers = np.concatenate([m.answers(m.scores(read.take(rows).x)) for m, rows in parts])
+        rows = np.concatenate([rows for _, rows in parts])
+        return self._predictions(read.take(np.sort(rows)), answers[np.argsort(rows)], threshold)
+
+    def _predictions(
+        self, read: Unlabelled, answers: np.ndarray, threshold: float | str | None
+    ) -> Predictions:
+        member = self.members[0]
+        has_chances = member.has_chances(read.x[:1])
+        if threshold is not None and not (has_chances and len(self.classes) == 2):
+            raise LabError("--threshold is for two classes, and a model that has probabilities.")
+        if not self.classes:
+            ends = interval(answers, self.calibration) if self.calibration else None
+            return Predictions(read, values=answers[:, 0], intervals=ends)
+        chosen, positive = decide(answers), self.goal.positive
+        if threshold is not None:
+            cut = choose_threshold(threshold, self.classes[positive], self.calibration)
+            chosen = np.where(answers[:, positive] >= cut.value, positive, 1 - positive)
+            read = replace(read, notes=[*read.notes, cut.note])
+        labels = [self.classes[label] for label in chosen.tolist()]
+        return Predictions(read, labels, answers if has_chances else None)
+
+
+def load(
+    run: str | Path, lab: Path | str = ".", seed: int | None = None, allow_stale: bool = False
+) -> SavedModel:
+    """A run's model, or a model file's. The seed is the first, never the one that tested best."""
+    if isinstance(run, Path) or run.lower().endswith(".npz"):
+        if not Path(run).is_file():
+            raise LabError(f"{run} does not exist.")
+        home = Lab(Path(lab).resolve())  # which need not be one
+        for near in (lab, Path(run).parent):
+            with suppress(LabError):
+                home = Lab.around(near)
+        return SavedModel(Path(run), home, seed)
+    workspace = Workspace(Lab.around(lab))
+    if not allow_stale:
+        require_run(workspace.params(), run)
+        if changes := workspace.changes(Archive(workspace.lab.model(run)).about):
             raise LabError(
                 f"The model of {run} is out of date: {some(changes)} changed since it was trained. "
                 "Run `make`, or use it as it is with --allow-stale."
             )
-        self.seed: int = self.about["seeds"][0] if seed is None else seed
-        if self.seed not in self.about["seeds"]:
-            raise LabError(f"{run} has no seed {seed}. It has {self.about['seeds']}.")
-        self.test_accuracy: float = self.about["test_accuracy"][
-            self.about["seeds"].index(self.seed)
-        ]
-        spec = Spec(**self.about["specs"]["train"])
-        on_cpu = {key: "cpu" if key == "device" else value for key, value in spec.options.items()}
-        # Format 1 had one loss for networks, and did not name it.
-        plugins = spec.plugins | {
-            "loss": spec.plugins.get("loss", "perceptlab.losses.cross_entropy")
-        }
-        recipe = load_recipe(lab.root, replace(spec, options=on_cpu, plugins=plugins))
-        self.steps = archive["transform"]
-        self.model = recipe.build(tuple(self.about["shape"]), len(self.classes), 0, self.seed)
-        self.model.load(archive[f"seed {self.seed}"])
-
-    def predict(self, source: Path | str | np.ndarray, **reading: Any) -> Predictions:
-        """For a table, an NPZ or IDX file, an image, a folder of images, or an array."""
-        return self.predict_read(read_unlabelled(source, self.about, **reading))
-
-    def rows_of(self, split: str, file: Path) -> np.ndarray:
-        """Which rows of the run's own table went into a split."""
-        own = self.about["specs"]["data"]["options"].get("path")
-        if (
-            "habits" not in self.about
-            or input_digest(self.lab, str(file.resolve())) != self.about["inputs"][own]
-        ):
-            raise LabError(f"--only needs the very table that {self.run} was trained on.")
-        data = Archive(self.lab.dataset(self.about["specs"]["train"]["options"]["dataset"]))
-        rows = np.flatnonzero(data["source"]["parts"] == SPLITS.index(split))
-        if not len(rows):
-            raise LabError(f"{file} has no {split} rows: they are in a file of their own.")
-        return rows
-
-    def predict_read(self, read: Unlabelled) -> Predictions:
-        pieces = (read.x[at : at + ROWS_AT_ONCE] for at in range(0, len(read.x), ROWS_AT_ONCE))
-        with one_thread():
-            scores = np.concatenate([self.model.scores(transform(self.steps, x)) for x in pieces])
-        labels = [self.classes[label] for label in decide(scores).tolist()]
-        return Predictions(labels, self.model.probabilities(scores), read)
-
-
-def load(
-    run: str, lab: Path | str = ".", seed: int | None = None, allow_stale: bool = False
-) -> SavedModel:
-    """The model of one seed: the first, unless another is named. Never the one that tested best."""
-    return SavedModel(Lab.around(lab), run, seed, allow_stale)
+    return SavedModel(workspace.lab.model(run), workspace.lab, seed, run)

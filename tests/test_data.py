@@ -16,7 +16,6 @@ from perceptlab.base.files import user_cache
 from perceptlab.data import fetching
 from perceptlab.data.dataset import Dataset, Split
 from perceptlab.data.idx import TYPES, parse_idx
-from perceptlab.data.splitting import assign
 from perceptlab.datasets import fashion_mnist
 from perceptlab.errors import LabError
 

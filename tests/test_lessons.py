@@ -10,8 +10,8 @@ from sklearn.linear_model import Perceptron
 from perceptlab.data.dataset import Dataset, Split
 from perceptlab.datasets import gaussian_pair, points, spirals
 from perceptlab.errors import LabError
-from perceptlab.lab.stages.train import train_seeds
 from perceptlab.training.batches import Batches
+from perceptlab.training.run import train_seeds
 
 RAW = {"inputs": "raw", "epochs": 50, "keep": "last"}
 

@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import special, stats
 
-from perceptlab.results.record import pack_answers, unpack_answers, weigh
 from perceptlab.results.statistics import ALPHA, difference, holm
 
 TRIALS = 1000

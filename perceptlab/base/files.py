@@ -13,7 +13,7 @@ from typing import IO, Any
 
 from perceptlab.errors import LabError
 
-FORMAT = 1  # of prepared data, saved models and results; see docs/architecture.md
+FORMAT = 2  # of prepared data, saved models and results; see docs/architecture.md
 
 
 @contextmanager
@@ -65,9 +65,9 @@ def digest_json(value: Any) -> str:
 
 
 def require_format(found: object, where: object) -> None:
-    if found != FORMAT:
+    if found not in range(1, FORMAT + 1):
         raise LabError(
-            f"{where} has format {found}, and this perceptlab reads format {FORMAT}. "
+            f"{where} has format {found}, and this perceptlab reads up to format {FORMAT}. "
             "Upgrade perceptlab."
         )
 

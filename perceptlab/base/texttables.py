@@ -27,15 +27,6 @@ def markdown_table(header: Sequence[str], rows: Rows) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def percent(mean: float, spread: float | None = None) -> str:
-    return f"{mean:.2%}" + (f" ± {100 * spread:.2f}" if spread is not None else "")
-
-
-def points(difference: float, interval: Sequence[float] | None) -> str:
-    bounds = ", ".join(f"{100 * bound:+.2f}" for bound in interval or ())
-    return f"{100 * difference:+.2f}" + (f" [{bounds}]" if bounds else "")
-
-
 def some(names: list[str], most: int = 3) -> str:
     names = list(dict.fromkeys(names))
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

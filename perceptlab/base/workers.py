@@ -16,6 +16,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -46,6 +47,18 @@ def exit_with_parent() -> None:
         os._exit(1)
 
     threading.Thread(target=watch, name=WATCHER, daemon=True).start()
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")  # a slow search of the loaded libraries
+
+
+def one_thread() -> Any:
+    """Keep NumPy's BLAS to one thread: its sums, and so the results, can depend on the count."""
+    return _thread_pools().limit(limits=1)
 
 
 def can_fork() -> bool:

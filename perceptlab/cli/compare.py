@@ -1,11 +1,13 @@
 import click
 
+from perceptlab.cli._metric import metric_option
+
 
 @click.command()
 @click.argument("revisions", nargs=-1)
 @click.option("--run", "only", multiple=True, metavar="RUN", help="Judge only this run.")
 @click.option("--runs", nargs=2, metavar="A B", help="Judge run B against run A, in one revision.")
-@click.option("--metric", type=click.Choice(["accuracy", "balanced_accuracy"]), default="accuracy")
+@metric_option
 @click.option("--json", "form", flag_value="json", help="Print JSON.")
 @click.option("--markdown", "form", flag_value="markdown", help="Print Markdown.")
 @click.option("--strict", is_flag=True, help="Exit with 1 if any run is worse or stale.")
@@ -13,7 +15,7 @@ def command(
     revisions: tuple[str, ...],
     only: tuple[str, ...],
     runs: tuple[str, str] | None,
-    metric: str,
+    metric: str | None,
     form: str | None,
     strict: bool,
 ) -> None:

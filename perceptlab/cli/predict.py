@@ -24,6 +24,11 @@ MARK = "perceptlab predict"
     type=FILE,
     help="Save a PNG of the images as the model saw them.",
 )
+@click.option(
+    "--threshold",
+    metavar="P|recall=R|precision=P",
+    help="For two classes: the probability from which the positive one is predicted.",
+)
 @click.option("--allow-stale", is_flag=True, help="Use a model even if its run has changed.")
 @force_option
 @reading_options
@@ -34,11 +39,15 @@ def command(
     keep: tuple[str, ...],
     only: str | None,
     show: Path | None,
+    threshold: str | None,
     allow_stale: bool,
     force: bool,
     **given: Any,
 ) -> None:
-    """Print a CSV with RUN's prediction for each row or image of INPUT."""
+    """Print a CSV with RUN's prediction for each row or image of INPUT.
+
+    RUN may also be a model.npz, which needs no lab.
+    """
     from perceptlab.base.files import csv_text
     from perceptlab.base.texttables import plain
     from perceptlab.cli._reading import settings
@@ -47,19 +56,24 @@ def command(
     from perceptlab.saved import load
 
     model = load(run, seed=seed, allow_stale=allow_stale)
-    ignore_here(model.lab, [source.absolute(), *redirected_output(model.lab)])
+    if in_lab := model.lab.params.is_file():
+        ignore_here(model.lab, [source.absolute(), *redirected_output(model.lab)])
     read = read_unlabelled(source, model.about, keep, **settings(given))
-    found = model.predict_read(read.take(model.rows_of(only, source)) if only else read)
+    if only:
+        found = model.predict_split(read, source, only, threshold)
+    else:
+        found = model.predict_read(read, threshold)
     if show:
         from perceptlab.drawing.canvas import encode
         from perceptlab.drawing.charts import seen_images
 
-        picture = encode(seen_images(found.source.x, found.labels), MARK)[1]
+        captions = found.labels or [f"{value:.4g}" for value in found.values]  # type: ignore[union-attr]
+        picture = encode(seen_images(found.source.x, captions), MARK)[1]
         write_output(show, picture, MARK, force)
-        ignore_here(model.lab, [show.resolve()])
-    used = (
-        f"Using {run}, seed {model.seed}, which scored {model.test_accuracy:.2%} on its test set."
+        if in_lab:
+            ignore_here(model.lab, [show.resolve()])
+    click.echo(
+        "\n".join(map(plain, [f"Using {model.description}.", *found.source.notes])), err=True
     )
-    click.echo("\n".join([used, *map(plain, read.notes)]), err=True)
     for rows in found.tables(model.classes):
         click.echo(csv_text(rows).encode(), nl=False)

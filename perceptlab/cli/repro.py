@@ -1,5 +1,7 @@
 import click
 
+from perceptlab.results.summary import tables
+
 
 @click.command()
 @click.argument("runs", nargs=-1)
@@ -9,19 +11,13 @@ def command(runs: tuple[str, ...], force: bool) -> None:
     from perceptlab.base.texttables import plain, terminal_table
     from perceptlab.lab.layout import Lab
     from perceptlab.lab.pipeline.repro import reproduce
-    from perceptlab.results.summary import (
-        FOOTNOTE,
-        HEADER,
-        data_notes,
-        precision_notes,
-        summary_row,
-    )
+    from perceptlab.results.summary import FOOTNOTE, data_notes, precision_notes
 
     results = reproduce(Lab.around(), runs, force)
     if not results:
         click.echo("There are no runs yet. Try `perceptlab add FILE --target COLUMN`.")
         return
-    click.echo("\n" + terminal_table(HEADER, list(map(summary_row, results))) + "\n")
+    click.echo("".join(f"\n{terminal_table(*table)}\n" for table in tables(results)))
     for note in data_notes(results) + precision_notes(results):
         click.echo(plain(note))
     click.echo(FOOTNOTE)

@@ -1,5 +1,7 @@
 import click
 
+from perceptlab.cli._metric import metric_option
+
 
 def _seeds(context: click.Context, option: click.Parameter, text: str | None) -> list[int] | None:
     try:
@@ -22,22 +24,21 @@ def _seeds(context: click.Context, option: click.Parameter, text: str | None) ->
 @click.option(
     "--trials", type=click.IntRange(1, 10_000), help="Search with Optuna.  [20 for ranges]"
 )
-@click.option("--metric", type=click.Choice(["accuracy", "balanced_accuracy"]), default="accuracy")
+@metric_option
 @click.option("--scheduler", metavar="ADDRESS", help="Train on this Dask cluster.")
-@click.option("--apply", is_flag=True, help="Write the best settings into params.yaml.")
+@click.option("--apply", is_flag=True, help="Write the best settings, if clearly better.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of the table.")
 def command(
     run: str,
     sets: tuple[str, ...],
     seeds: list[int] | None,
     trials: int | None,
-    metric: str,
+    metric: str | None,
     scheduler: str | None,
     apply: bool,
     as_json: bool,
 ) -> None:
     """Try settings of RUN and rank them on validation data. An interrupted sweep resumes."""
-    from perceptlab.base.texttables import terminal_table
     from perceptlab.lab.layout import Lab
     from perceptlab.sweep import ranking
     from perceptlab.sweep.search import Sweep
@@ -45,18 +46,23 @@ def command(
 
     lab = Lab.around()
     sweep = Sweep(lab, run, parse_space(sets), seeds, metric)
-    rows = ranking.rank(sweep.explore(trials, scheduler))
+    sweep.explore(trials, scheduler, with_present=apply)
+    rows = ranking.rank(sweep)
     summary = ranking.save(sweep, rows)
-    click.echo(
-        summary if as_json else terminal_table(ranking.HEADER, list(map(ranking.table_row, rows)))
+    click.echo(summary if as_json else ranking.table(rows, sweep.metric))
+    reused = f" {sweep.reused} trainings were done before." if sweep.reused else ""
+    held = max(
+        (trial.evidence.rows for trial in sweep.trials.values() if trial.evidence), default=0
     )
-    reused = f" {sweep.reused} trainings were done before." * bool(sweep.reused)
     click.echo(
-        f"\nRanked by {metric} on {sum(sweep.support):,} validation examples.{reused}\n"
+        f"\nRanked by {sweep.metric.label} on {held:,} validation examples.{reused}\n"
         "Standings allow for judging many settings at once; each interval stands alone.\n"
         f"The plot and the JSON are in {lab.sweep(run)}.",
         err=True,
     )
-    if apply:
-        written = ranking.apply_best(sweep, rows)
+    if apply and (written := ranking.apply_best(sweep, rows)):
         click.echo(f"Wrote {ranking.label(written)} into runs.{run}. Now run `make`.", err=True)
+    elif apply:
+        click.echo(
+            "No setting is clearly better than the present one. Nothing was changed.", err=True
+        )

@@ -1,7 +1,7 @@
-"""Stratified splits that keep groups of rows together."""
+"""Which training examples are held out: a validation share, or each fold in turn."""
 
-from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,42 +9,43 @@ from perceptlab.data.dataset import Dataset
 from perceptlab.errors import LabError
 
 
-def assign(
-    y: np.ndarray, shares: Sequence[float], seed: int, groups: np.ndarray | None = None
-) -> np.ndarray:
-    """Each row's part: 0 for training, and i + 1 for the part that holds `shares[i]` of the rows.
+class Fold(NamedTuple):
+    """One member's rows of the training split."""
 
-    Rows with the same number in `groups` stay together. Each class is divided in the same
-    proportions, and reaches every part if it has enough groups.
-    """
-    _, first, group, sizes = np.unique(
-        np.arange(len(y)) if groups is None else groups,
-        return_index=True,
-        return_inverse=True,
-        return_counts=True,
-    )
-    # A group that mixes classes is filed under its rarest, which has the fewest groups to spare.
-    by_rarity = np.lexsort((y, np.bincount(y)[y], group))
-    group_class = y[by_rarity[np.cumsum(sizes) - sizes]]
-    shuffled = np.argsort(np.random.default_rng(seed).random(len(y))[first])
-    part = np.zeros(len(sizes), np.int8)
-    for label in np.unique(group_class):
-        left = shuffled[group_class[shuffled] == label]
-        total = sizes[left].sum()
-        for number, share in enumerate(shares, 1):
-            if share and len(left) > 1:
-                middles = np.cumsum(sizes[left]) - sizes[left] / 2
-                spare = len(left) - 1 - np.count_nonzero(shares[number:])
-                count = max(1, min(int(np.searchsorted(middles, share * total)), spare))
-                part[left[:count]], left = number, left[count:]
-    return np.asarray(part[group])
+    train: np.ndarray | slice
+    held: np.ndarray
+    votes: bool  # whether the member is part of the final model
+
+
+def folds_of(data: Dataset) -> list[Fold]:
+    """In time, each block is predicted from those before it, and the model learns from all."""
+    everything = Fold(slice(None), np.empty(0, int), votes=True)
+    if not data.folds:
+        return [everything]
+    fold = data.origins["train"].fold
+    blocks = np.unique(fold)
+    if data.about["splitting"]["by"] == "time":
+        pasts = [Fold(np.flatnonzero(fold < k), np.flatnonzero(fold == k), False) for k in blocks]
+        return [*pasts[1:], everything]
+    return [Fold(np.flatnonzero(fold != k), np.flatnonzero(fold == k), True) for k in blocks]
+
+
+def held_share(y: np.ndarray, share: float, seed: int) -> np.ndarray:
+    """Whether each example is held out: that share of each class, but never all of it."""
+    held = np.zeros(len(y), bool)
+    shuffled = np.argsort(np.random.default_rng(seed).random(len(y)))
+    for label in np.unique(y):
+        rows = shuffled[y[shuffled] == label]
+        count = max(1, int(np.ceil(share * len(rows) - 0.5)))
+        held[rows[: min(count, len(rows) - 1)]] = True
+    return held
 
 
 def hold_out(data: Dataset, share: float, seed: int) -> Dataset:
-    """Move a share of the training examples to validation, unless there is such a split already."""
-    if not share or data.validation is not None:
+    """Move a share of the training examples to validation, unless some are held out already."""
+    if not share or data.folds or data.validation is not None:
         return data
-    held = assign(data.train.y, [share], seed) == 1
+    held = held_share(data.train.y if data.classes else 0 * data.train.y, share, seed)
     if not held.any():
         raise LabError("too few examples to hold any out. Set `epochs`, and `validation: 0`.")
     return replace(data, train=data.train.take(~held), validation=data.train.take(held))

@@ -122,6 +122,13 @@ def legend_below(figure: Figure, axes: Axes, columns: int = 4) -> None:
     figure.legend(*axes.get_legend_handles_labels(), loc="lower center", ncols=columns)
 
 
+def percent_axes(axes: Axes) -> None:
+    axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(PercentFormatter(1))
+    axes.grid()
+
+
 def epoch_axis(axes: Axes) -> None:
     axes.set_xlabel("epoch")
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
@@ -137,15 +144,16 @@ def sample_figure(x: np.ndarray, y: np.ndarray, classes: list[str]) -> tuple[Fig
 
 def band(axes: Axes, x: np.ndarray, mean: np.ndarray, spread: np.ndarray, **style: Any) -> None:
     """A mean over seeds, shaded to one standard deviation either side."""
-    (line,) = axes.plot(x, mean, marker="o" if len(x) <= 12 else "", markersize=3.5, **style)
+    (line,) = axes.plot(x, mean, **style)
     axes.fill_between(x, mean - spread, mean + spread, color=line.get_color(), alpha=0.16, lw=0)
 
 
-def curve_axes(loss: Axes, accuracy: Axes) -> None:
+def curve_axes(loss: Axes, accuracy: Axes | None) -> None:
     """Label accuracy in percent, and cut the bands off where no loss or accuracy can be."""
-    lowest, highest = accuracy.get_ylim()
-    accuracy.set_ylim(max(lowest, 0), min(highest, 1 + 0.02 * (1 - lowest)))
-    accuracy.yaxis.set_major_formatter(PercentFormatter(1))
+    if accuracy:
+        lowest, highest = accuracy.get_ylim()
+        accuracy.set_ylim(max(lowest, 0), min(highest, 1 + 0.02 * (1 - lowest)))
+        accuracy.yaxis.set_major_formatter(PercentFormatter(1))
     loss.set_ylim(bottom=max(loss.get_ylim()[0], 0))
 
 

@@ -18,13 +18,18 @@ from perceptlab.drawing.canvas import (
     use_style,
 )
 from perceptlab.errors import LabError
+from perceptlab.results.metrics import Metric
 from perceptlab.results.record import spread
 
 
 def seeds_chart(
-    title: str, axis: str, rows: Sequence[tuple[str, Sequence[float]]], marked: Sequence[bool]
+    title: str,
+    split: str,
+    metric: Metric,
+    rows: Sequence[tuple[str, Sequence[float]]],
+    marked: Sequence[bool],
 ) -> Figure:
-    """A row per label: each seed's accuracy, and their mean with one standard deviation."""
+    """A row per label: each seed's score, and their mean with one standard deviation."""
     use_style()
     named = range(0, len(rows), -(-len(rows) // 50))
     labels = [short(rows[at][0], 60) for at in named]
@@ -39,10 +44,11 @@ def seeds_chart(
             axes.errorbar(means, [at for at, _ in some], xerr=spreads, fmt="o", color=color, ms=4)
     axes.set_yticks(named, labels)
     axes.set(
-        xlabel=f"{axis}: seeds, and their mean ± one standard deviation",
+        xlabel=f"{split} {metric.label}: seeds, and their mean ± one standard deviation",
         ylim=(len(rows) - 0.5, -0.5),
     )
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    if metric.percent:
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.locator_params(axis="x", nbins=6)
     axes.grid(axis="x")
     figure.suptitle(title, y=1 - 0.12 / figure.get_figheight(), fontsize=11)
@@ -56,12 +62,13 @@ def overlaid_curves(runs: Mapping[str, Mapping[str, Arrays]]) -> Figure:
     lengths = []
     for number, versions in enumerate(runs.values()):
         for age, (label, curves) in zip(range(len(versions))[::-1], versions.items(), strict=True):
-            split = "validation" if "validation_accuracy" in curves else "test"
+            watched = [name for name in curves if name.endswith(("_accuracy", "_rmse"))][-1]
+            split, _, measure = watched.partition("_")
             style = {
                 "color": COLORS[number % len(COLORS)],
                 "linestyle": ["-", "--", ":", "-."][age % 4],
             }
-            for axes, column in ((loss, "train_loss"), (accuracy, f"{split}_accuracy")):
+            for axes, column in ((loss, "train_loss"), (accuracy, watched)):
                 text = short(label, 38) + (" (validation)" if split == "validation" else "")
                 band(
                     axes,
@@ -72,14 +79,14 @@ def overlaid_curves(runs: Mapping[str, Mapping[str, Arrays]]) -> Figure:
                     **style,
                 )
             lengths.append(curves["epoch"][-1])
-    for axes, title in ((loss, "training loss"), (accuracy, "test accuracy, unless marked")):
+    for axes, title in ((loss, "training loss"), (accuracy, f"test {measure}, unless marked")):
         axes.set(title=title, xlabel="epoch")
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
         if max(lengths) > 30 * min(lengths):
             axes.set_xscale("log")
             axes.xaxis.set_major_formatter("{x:,.0f}")
         axes.grid(axis="y")
-    curve_axes(loss, accuracy)
+    curve_axes(loss, accuracy if measure == "accuracy" else None)
     accuracy.legend(loc="upper left", bbox_to_anchor=(1.02, 1), fontsize=8.5)
     return figure
 

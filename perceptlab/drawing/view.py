@@ -3,19 +3,22 @@
 import json
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from perceptlab.base.npz import Archive, Arrays
 from perceptlab.data.dataset import Split
 from perceptlab.results.record import read_curves
+from perceptlab.training.about import RunAbout
+from perceptlab.training.goals import goal_for
 
 
 class RunView:
     def __init__(self, name: str, outcomes: Archive, results: Path, dataset: Path) -> None:
         self.name, self.outcomes, self._results, self._dataset = name, outcomes, results, dataset
-        self.about = self.outcomes.about
+        self.about = cast(RunAbout, outcomes.about)
+        self.goal = goal_for(self.about["classes"], self.about["positive"])
         self.classes: list[str] = self.about["classes"]
         self.seeds: list[int] = self.about["seeds"]
         self.options: dict[str, Any] = self.about["specs"]["train"]["options"]
@@ -32,8 +35,26 @@ class RunView:
 
     @cached_property
     def test(self) -> Arrays:
-        """`y`, `predicted` [seeds, examples], and the first seed's `margin` and `probability`."""
-        return self.outcomes["test"]
+        """`y`, `predicted` [seeds, examples], and the first seed's `answers` and `margin`.
+
+        With probabilities, `probability` is that of each prediction. These are of `split`.
+        """
+        return self.outcomes[self.split]
+
+    @cached_property
+    def split(self) -> str:
+        """The test split, unless the run has none."""
+        return next(iter(self.metrics))
+
+    @cached_property
+    def held_out(self) -> Arrays:
+        """As `test`, but of the validation rows if there are any, as choices are made on those."""
+        return self.outcomes["validation"] or self.test
+
+    @property
+    def held_out_words(self) -> str:
+        split = "validation" if "validation" in self.metrics else self.split
+        return f"seed {self.seeds[0]}, {split} rows"
 
     @cached_property
     def boundary(self) -> Arrays:

@@ -5,12 +5,14 @@ from matplotlib.figure import Figure
 
 from perceptlab.drawing.canvas import new_figure, short
 from perceptlab.drawing.view import RunView
-from perceptlab.results.record import confusion
+from perceptlab.results.classes import confusions
 
 
-def draw(run: RunView, options: None) -> Figure:
+def draw(run: RunView, options: None) -> Figure | None:
+    if not run.classes:
+        return None
     size, names = len(run.classes), [short(name) for name in run.classes]
-    counts = np.sum([confusion(run.test["y"], p, size) for p in run.test["predicted"]], axis=0)
+    counts = confusions(run.test, size).sum(0)
     shares = 100 * counts / counts.sum(1, keepdims=True).clip(1)
     side, labels = min(2.8 + 0.22 * size, 11), 0.55 + 0.075 * max(map(len, names))
     figure, (axes,) = new_figure(
@@ -26,5 +28,5 @@ def draw(run: RunView, options: None) -> Figure:
             color = "white" if share > 55 else "black"
             axes.text(column, row, f"{share:.1f}", ha="center", va="center", color=color, size=8.5)
     axes.set(xlabel="predicted", ylabel="actual", ylim=(size - 0.5, -0.5))
-    axes.set_title(f"{run.name}\n% of each test class, mean over seeds", fontsize=9.5)
+    axes.set_title(f"{run.name}\n% of each {run.split} class, mean over seeds", fontsize=9.5)
     return figure

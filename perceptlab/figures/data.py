@@ -14,7 +14,7 @@ def draw(run: RunView, options: None) -> Figure | None:
         axes.set_title(title)
         axes.legend(frameon=True)
         return figure
-    if not run.image_shape:
+    if not (run.image_shape and run.classes):
         return None
     x, y = run.examples("train")
     labels, first = np.unique(y, return_index=True)

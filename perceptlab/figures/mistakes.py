@@ -15,7 +15,7 @@ class Options(PluginOptions):
 def draw(run: RunView, options: Options) -> Figure | None:
     y, predicted = run.test["y"], run.test["predicted"][0]
     wrong = np.flatnonzero(predicted != y)
-    if not (run.image_shape and len(wrong)):
+    if not (run.image_shape and run.classes and run.split == "test" and len(wrong)):
         return None
     chances = run.test.get("probability")
     confidence = run.test["margin"] if chances is None else chances

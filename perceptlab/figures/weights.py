@@ -17,7 +17,10 @@ def draw(run: RunView, options: Options) -> Figure | None:
         return None
     w = run.layer["w"]
     if run.about["linear"]:
-        shown, captions = w[:400], [short(name, 13) for name in run.classes[-len(w) :][:400]]
+        shown, captions = (
+            w[:400],
+            [short(name, 13) for name in run.classes[-len(w) :][:400]] or ["w"],
+        )
     else:
         strongest = np.argsort(-np.linalg.norm(w, axis=1), kind="stable")[: options.units]
         shown, captions = w[strongest], [f"unit {unit}" for unit in strongest]

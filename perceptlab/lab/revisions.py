@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from perceptlab.base.files import digest, require_format
@@ -60,7 +60,7 @@ class Revision(ABC):
     def runs(self) -> list[str]:
         return list(map(str, self.params()["runs"]))
 
-    def changes(self, made: dict[str, Any]) -> list[str]:
+    def changes(self, made: Mapping[str, Any]) -> list[str]:
         """The params, code and data files that changed since a record or model was made."""
         changed = [name for spec in made["specs"].values() for name in changes(Spec(**spec), self)]
         inputs = made["inputs"].items()

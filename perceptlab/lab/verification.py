@@ -7,7 +7,6 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from statistics import fmean
 from typing import NamedTuple
 
 from perceptlab.base.texttables import some
@@ -19,6 +18,7 @@ from perceptlab.lab.pipeline.repro import run_stages
 from perceptlab.lab.revisions import Revision, Workspace
 from perceptlab.results import wording
 from perceptlab.results.comparison import Comparison, judge
+from perceptlab.results.metrics import METRICS
 from perceptlab.results.result import Result
 
 IDENTICAL, WITHIN_NOISE, NOT_REPRODUCED = "identical", "within seed noise", "not reproduced"
@@ -79,12 +79,14 @@ def _check_out(lab: Lab, revision: Revision, copy: Lab, inputs: list[str]) -> No
 def _finding(old: Result, new: Result, comparison: Comparison) -> Finding:
     if new.problem:
         return Finding(old.run, NOT_REPRODUCED, "retraining failed; the reason is above")
-    for split, seeds in old.record["splits"].items():
-        for key in ("accuracy", "loss"):
-            if not math.isclose(old.metrics[split][key], fmean(seeds[key]), rel_tol=1e-5):
-                return Finding(old.run, NOT_REPRODUCED, f"{split}.{key} in metrics.json was edited")
-    evidence = "weights", "splits"
-    if old.files == new.files and all(old.record[key] == new.record[key] for key in evidence):
+    for split, evidence in old.evidence.items():
+        for name in filter(evidence.has, METRICS):
+            mean = evidence.values(METRICS[name]).mean()
+            if not math.isclose(old.metrics[split][name], mean, rel_tol=1e-5, abs_tol=1e-9):
+                edited = f"{split}.{name} in metrics.json was edited"
+                return Finding(old.run, NOT_REPRODUCED, edited)
+    same = "weights", "splits"
+    if old.files == new.files and all(old.record[key] == new.record[key] for key in same):
         return Finding(old.run, IDENTICAL, "the weights and every metric agree to the byte")
     if old.record["inputs"] != new.record["inputs"]:
         files = some(list(old.record["inputs"]))
@@ -92,7 +94,7 @@ def _finding(old: Result, new: Result, comparison: Comparison) -> Finding:
     changes = comparison.changes
     differences = [wording.moves(changes[part]) for part in ("libraries", "environment")]
     causes = ", ".join(filter(None, [*differences, some(changes["code"])]))
-    measured = f"{wording.gap(comparison)} points on {comparison.split}"
+    measured = f"{wording.gap(comparison)} in {comparison.split} {METRICS[comparison.metric].label}"
     if not causes:
         return Finding(
             old.run, NOT_REPRODUCED, f"other results ({measured}) in the same environment"

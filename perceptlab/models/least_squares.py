@@ -2,7 +2,8 @@
 
     z = w.x + b        error = z - y        loss = error^2
 
-With more than two classes, each gets a unit of its own against the rest.
+With more than two classes, each gets a unit of its own against the rest. If the target is a
+number, y is that number and z the prediction: regression is this lesson without the sign.
 """
 
 import numpy as np

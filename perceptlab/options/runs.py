@@ -107,7 +107,9 @@ class DescentOptions(RunOptions):
 class GradientOptions(DescentOptions):
     """Options of networks that descend whichever loss the run names."""
 
-    loss: str = option("cross_entropy", "A loss plugin. Its options go in the run too.")
+    loss: str | None = option(
+        None, "A loss plugin; null is cross_entropy for classes and squared_error for numbers."
+    )
 
 
 class LayerOptions(GradientOptions):

@@ -1,16 +1,17 @@
-"""Judges one result against another, and says what differs between them."""
+"""Judges one result against another."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from perceptlab.results.record import spread, unpack_answers, weigh
+from perceptlab.results.changes import changes
+from perceptlab.results.metrics import METRICS
+from perceptlab.results.pairing import Incomparable, shared_split
+from perceptlab.results.record import spread
 from perceptlab.results.result import Result, Side
-
-if TYPE_CHECKING:
-    from perceptlab.results.statistics import Difference
+from perceptlab.results.statistics import ALPHA, Difference, difference, holm
 
 CLASSES_SHOWN = 3
 
@@ -26,26 +27,28 @@ class Comparison:
     metric: str
     reason: str = ""
     split: str | None = None
-    difference: float | None = None
+    difference: float | None = None  # after - before, whichever way is better
     interval: tuple[float, float] | None = None
     p_value: float | None = None  # adjusted for the number of comparisons
     seeds_needed: int | None = None
+    shared_rows: int | None = None  # if the sides also have rows of their own
     changes: dict[str, Any] = field(default_factory=dict)
     classes: list[dict[str, Any]] = field(default_factory=list)
 
 
-def judge(pairs: Sequence[tuple[Side, Side]], metric: str = "accuracy") -> list[Comparison]:
+def judge(pairs: Sequence[tuple[Side, Side]], metric: str | None = None) -> list[Comparison]:
     """A verdict for each pair. Together they give a false `better` or `worse` 5% of the time."""
     examined = [_examine(before, after, metric) for before, after in pairs]
-    if tested := [(comparison, found) for comparison, found in examined if found]:
-        from perceptlab.results.statistics import ALPHA, holm
-
-        adjusted = holm([found.p_value for _, found in tested])
-        for (comparison, found), p_value in zip(tested, adjusted, strict=True):
-            comparison.interval, comparison.p_value = found.interval, p_value
-            if p_value < ALPHA:
-                comparison.verdict = "better" if found.estimate > 0 else "worse"
-                continue
+    tested = [(comparison, found) for comparison, found in examined if found]
+    adjusted = holm([found.p_value for _, found in tested])
+    for (comparison, found), p_value in zip(tested, adjusted, strict=True):
+        comparison.interval, comparison.p_value = found.interval, p_value
+        if p_value < ALPHA:
+            gained = METRICS[comparison.metric].sign * found.estimate > 0
+            comparison.verdict = "better" if gained else "worse"
+        elif _only_the_machine(comparison.changes):
+            comparison.reason = "params, code and data are the same: only the machine differs"
+        else:
             comparison.seeds_needed = needed = found.seeds_needed(ALPHA / len(tested))
             comparison.reason = (
                 f"about {needed} seeds a side would settle a difference of this size"
@@ -60,23 +63,32 @@ def judge(pairs: Sequence[tuple[Side, Side]], metric: str = "accuracy") -> list[
     return [comparison for comparison, _ in examined]
 
 
-def _examine(before: Side, after: Side, metric: str) -> tuple[Comparison, "Difference | None"]:
+def _only_the_machine(changed: dict[str, Any]) -> bool:
+    elsewhere = changed["environment"] or changed["libraries"]
+    return bool(elsewhere) and not any(changed[part] for part in ("params", "code", "data"))
+
+
+def _examine(before: Side, after: Side, asked: str | None) -> tuple[Comparison, Difference | None]:
     old, new = before.result, after.result
+    sound = [result for result in (old, new) if result and not result.problem and result.evidence]
+    split, cause = sound[0].last_split if sound else "test", ""
+    if len(sound) == 2:
+        try:
+            split = shared_split(*sound)
+        except Incomparable as error:
+            cause = str(error)
+    metric = METRICS[common_metric(sound[-1:] if cause else sound, split, asked)]
     run = (new or old or Result("")).run
-    found = Comparison(run, "inconclusive", _about(before), _about(after), metric)
+    found = Comparison(run, "inconclusive", _about(before), _about(after), metric.name, split=split)
+    for about, result in ((found.before, old), (found.after, new)):
+        evidence = result.evidence.get(split) if result and result in sound else None
+        if evidence and evidence.has(metric.name):
+            about |= _scores(evidence.values(metric))
 
     def settled(verdict: str, reason: str = "") -> tuple[Comparison, None]:
         found.verdict, found.reason = verdict, reason
         return found, None
 
-    sound = [result for result in (old, new) if result and not result.problem]
-    validated = len(sound) == 2 and same_examples(sound[0], sound[1], "validation")
-    found.split = split = "validation" if validated else "test"
-    for about, result in ((found.before, old), (found.after, new)):
-        if result in sound and result:
-            scores = credit(result, split, metric).mean(1)
-            about |= {"mean": float(scores.mean()), "seeds": len(scores)}
-            about["std"] = float(spread(scores)) if len(scores) > 1 else None
     if new is None:
         return settled("removed", f"{after.revision} has no such run")
     if stale := [s for s in (before, after) if s.result and s.result.problem]:
@@ -85,18 +97,56 @@ def _examine(before: Side, after: Side, metric: str) -> tuple[Comparison, "Diffe
     if old is None:
         return settled("added", f"{before.revision} has no such run")
     found.changes = changes(old, new)
-    if not same_examples(old, new, "test"):
-        return settled("incomparable", "the test sets differ")
-    answers = [[r.record["splits"][s]["right"] for s in (split, "test")] for r in (old, new)]
-    found.difference = found.after["mean"] - found.before["mean"]
-    if answers[0] == answers[1] and found.before["seeds"] == found.after["seeds"]:
+    if cause or len(sound) < 2:
+        return settled("incomparable", cause or "a side has no held-out examples. Give it some")
+
+    sides = old.evidence[split], new.evidence[split]
+    gap = difference(*sides, metric)
+    found.before |= _scores(gap.before)
+    found.after |= _scores(gap.after)
+    found.difference = gap.estimate
+    if metric != new.shown:  # which is easier to picture
+        beside = difference(*sides, new.shown)
+        found.before[new.shown.name] = float(beside.before.mean())
+        found.after[new.shown.name] = float(beside.after.mean())
+    if not gap.rows == sides[0].rows == sides[1].rows:
+        found.shared_rows = gap.rows
+    elif _identical(old, new, metric.credit):
         return settled("identical")
-    found.classes = _moved_classes(old, new, split)
+    else:
+        found.classes = _moved_classes(old, new, split)
     if any(r.record["random"] and len(r.record["seeds"]) < 2 for r in (old, new)):
         return settled("inconclusive", "one seed of a random method earns no verdict; use five")
-    from perceptlab.results.statistics import difference  # scipy is slow to import
+    return found, gap
 
-    return found, difference(credit(old, split, metric), credit(new, split, metric))
+
+def common_metric(results: Sequence[Result], split: str, asked: str | None) -> str:
+    """The one asked for, or else the usual one, or else accuracy: the first that all sides have."""
+    usual = [result.judged_by for result in reversed(results)]
+    for name in filter(None, [asked, *usual]):
+        if all(split not in r.evidence or r.evidence[split].has(name) for r in results):
+            positives = {result.record.get("positive") for result in results}
+            if name != "average_precision" or len(positives) < 2:
+                return name
+    return results[-1].shown.name if results else "accuracy"
+
+
+def _identical(old: Result, new: Result, credit: str) -> bool:
+    for split in old.evidence.keys() & new.evidence.keys():
+        a, b = old.evidence[split], new.evidence[split]
+        if credit in a.by_seed and credit in b.by_seed:
+            means = [np.array(side.by_seed[credit]) for side in (a, b)]
+            if means[0].shape != means[1].shape or not np.allclose(*means, rtol=1e-9, atol=0):
+                return False
+            _, ours, theirs = np.intersect1d(a.place, b.place, return_indices=True)
+            if not np.allclose(a.credit[credit][ours], b.credit[credit][theirs], rtol=1e-3):
+                return False
+    return True
+
+
+def _scores(values: np.ndarray) -> dict[str, Any]:
+    std = float(spread(values)) if len(values) > 1 else None
+    return {"mean": float(values.mean()), "seeds": len(values), "std": std}
 
 
 def _about(side: Side) -> dict[str, Any]:
@@ -108,60 +158,11 @@ def _about(side: Side) -> dict[str, Any]:
     }
 
 
-def same_examples(old: Result, new: Result, split: str) -> bool:
-    """The labels must agree, and so must every input column that both sides have."""
-    a, b = (r.record["splits"].get(split, {}).get("fingerprint", {}) for r in (old, new))
-    shared = a.keys() & b.keys()
-    return len(shared) > 1 and all(a[key] == b[key] for key in shared)
-
-
-def credit(result: Result, split: str, metric: str) -> np.ndarray:
-    """[seeds, examples], whose mean is the metric."""
-    evidence = result.record["splits"][split]
-    return weigh(unpack_answers(evidence), evidence["support"], metric)
-
-
 def _moved_classes(old: Result, new: Result, split: str) -> list[dict[str, Any]]:
-    edges = np.cumsum(new.record["splits"][split]["support"])[:-1]
-    before, after = (np.split(credit(r, split, "accuracy").mean(0), edges) for r in (old, new))
+    before = dict(zip(old.record["classes"], old.recall(split), strict=True))
     moves = [
-        {"class": name, "before": float(a.mean()), "after": float(b.mean())}
-        for name, a, b in zip(new.record["classes"], before, after, strict=False)
-        if len(a) and abs(a.mean() - b.mean()) > 1e-12
+        {"class": name, "before": float(before[name]), "after": float(after)}
+        for name, after in zip(new.record["classes"], new.recall(split), strict=True)
+        if abs(before.get(name, after) - after) > 1e-5
     ]
     return sorted(moves, key=lambda move: -abs(move["after"] - move["before"]))[:CLASSES_SHOWN]
-
-
-def changes(old: Result, new: Result) -> dict[str, Any]:
-    """What differs in how two results were made."""
-
-    def differing(read: Any) -> dict[str, list[Any]]:
-        """Where both have a value. A file or library that only one uses follows from its params."""
-        a, b = read(old), read(new)
-        return {k: [a.get(k), b.get(k)] for k in b if k in a and a[k] != b[k]}
-
-    def merged(result: Result, part: str) -> dict[str, str]:
-        return {k: v for spec in result.record["specs"].values() for k, v in spec[part].items()}
-
-    def settings(result: Result) -> dict[str, Any]:
-        data, train = result.spec("data"), result.spec("train")
-        known = {**train.options, "data.source": next(iter(data.given.values())).get("source")}
-        known |= {f"data.{key}": value for key, value in data.options.items()}
-        return dict.fromkeys(sorted(written)) | known
-
-    written = {
-        prefix + key
-        for result in (old, new)
-        for prefix, stage in (("", "train"), ("data.", "data"))
-        for entry in result.spec(stage).given.values()
-        for key in entry
-    }
-    return {
-        "params": {k: pair for k, pair in differing(settings).items() if k in written},
-        "code": sorted(differing(lambda r: merged(r, "code"))),
-        "data": old.record["splits"]["train"]["fingerprint"]
-        != new.record["splits"]["train"]["fingerprint"]
-        or not same_examples(old, new, "test"),
-        "libraries": differing(lambda r: merged(r, "libraries")),
-        "environment": differing(lambda r: r.record["environment"]),
-    }

@@ -1,8 +1,8 @@
-"""From each seed's predictions to the small text files in results/RUN."""
+"""From each seed's answers to the small text files in results/RUN."""
 
 from collections import Counter
 from dataclasses import asdict
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -10,106 +10,98 @@ from perceptlab.base.files import FORMAT, csv_text, json_text
 from perceptlab.base.npz import Archive, Arrays
 from perceptlab.base.spec import Spec
 from perceptlab.data.dataset import SPLITS
-from perceptlab.results.record import confusion, pack_answers, seal, spread
+from perceptlab.results import classes
+from perceptlab.results.evidence import MOST_ROWS, Evidence, gather
+from perceptlab.results.metrics import METRICS
+from perceptlab.results.record import rounded, seal, spread
+from perceptlab.results.statistics import difference, plausible_range
+from perceptlab.training.about import RunAbout
+from perceptlab.training.goals import goal_for
 
 LISTED_IN_METRICS, LISTED_IN_RECORD = 8, 1000  # weights of a linear model; more stay in models/
+KEPT = (
+    *("classes", "positive", "target", "metric", "seeds", "random", "stopped"),
+    *("splitting", "notes", "weights", "inputs", "environment"),
+)
 
 
 def result_files(outcomes: Archive, spec: Spec) -> dict[str, str]:
-    about, classes = outcomes.about, outcomes.about["classes"]
+    about = cast(RunAbout, outcomes.about)
     splits = {split: arrays for split in SPLITS if (arrays := outcomes[split])}
-    confusions = {
-        split: np.stack([confusion(arrays["y"], p, len(classes)) for p in arrays["predicted"]])
-        for split, arrays in splits.items()
-    }
-    majority = int(np.bincount(splits["train"]["y"]).argmax())
+    judged = {split: _judge(outcomes, split, splits) for split in splits}
     reasons = Counter(seed["reason"] for seed in about["stopped"])
     metrics: dict[str, Any] = {
-        **{s: _summary(confusions[s], splits[s]["losses"], majority) for s in reversed(splits)},
+        **{split: judged[split][0] for split in reversed(splits)},
         "seeds": len(about["seeds"]),
-        "epochs": _round(np.mean([seed["epochs"] for seed in about["stopped"]])),
+        "epochs": rounded(np.mean([seed["epochs"] for seed in about["stopped"]])),
         "stopped": ", ".join(r if len(reasons) == 1 else f"{r} ({n})" for r, n in reasons.items()),
     }
-    kept = "classes", "seeds", "random", "stopped", "notes", "weights", "inputs", "environment"
-    record = {"format": FORMAT, **{key: about[key] for key in kept}}
+    record = {"format": FORMAT, **{key: outcomes.about[key] for key in KEPT}}
     if about["linear"] and (layer := outcomes["layer"]):
-        w, b = layer["w"], layer["b"]
-        record["linear"] = {"seed": about["seeds"][0], "b": b.tolist()}
-        if w.size <= LISTED_IN_RECORD:
-            record["linear"]["w"] = w.tolist()
-        if len(w) == 1 and w.size <= LISTED_IN_METRICS:
-            named = {f"w{at}": _round(value) for at, value in enumerate(w[0], 1)}
-            metrics["linear"] = {**named, "b": _round(b[0])}
-        if "alpha" in layer and layer["alpha"].size <= LISTED_IN_RECORD:
-            record["linear"]["alpha"] = layer["alpha"].tolist()
-        if "alpha" in layer and "linear" in metrics and layer["alpha"].size <= LISTED_IN_METRICS:
-            metrics["linear"]["alpha"] = list(map(_round, layer["alpha"]))
-    record["splits"] = {
-        split: _evidence(arrays, len(classes), keep_answers=split != "train")
-        | {"fingerprint": about["fingerprints"][split]}
-        for split, arrays in splits.items()
-    }
+        record["linear"] = {"seed": about["seeds"][0]} | {
+            name: values.tolist()
+            for name, values in layer.items()
+            if values.size <= LISTED_IN_RECORD
+        }
+        if len(layer["w"]) == 1 and layer["w"].size <= LISTED_IN_METRICS:
+            metrics["linear"] = _line(layer)
+    record["splits"] = {split: stored for split, (_, stored) in judged.items()}
     record["specs"] = {**about["specs"], "evaluate": asdict(spec)}
 
+    last = list(splits.values())[-1]
     files = {
         "metrics.json": json_text(metrics),
-        "classes.csv": csv_text(_class_rows(confusions["test"], classes)),
-        "confusion.csv": csv_text(_confusion_rows(confusions["test"], classes)),
+        "classes.csv": csv_text(classes.class_rows(last, about["classes"])),
+        "confusion.csv": csv_text(classes.confusion_rows(last, about["classes"])),
         "curves.csv": csv_text(_curve_rows(about["curves"])),
     }
     return files | {"record.json": json_text(seal(record, files))}
 
 
-def class_scores(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Precision, recall and F1 [..., classes] from confusion counts; 0 where undefined."""
-    right = np.diagonal(counts, axis1=-2, axis2=-1)
-    claimed, actual = counts.sum(-2), counts.sum(-1)
-    return right / claimed.clip(1), right / actual.clip(1), 2 * right / (claimed + actual).clip(1)
+def _judge(
+    outcomes: Archive, split: str, splits: dict[str, Arrays]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A split's part of metrics.json, and of the record."""
+    about, arrays = cast(RunAbout, outcomes.about), splits[split]
+    goal, y = goal_for(about["classes"], about["positive"]), arrays["y"]
+    most = MOST_ROWS // 2 if split == "test" and "validation" in splits else MOST_ROWS
+    evidence = gather(outcomes[f"{split} credits"], arrays, most)
+    guessed = np.broadcast_to(arrays["guess"], (len(y), goal.outputs))
+    credits = goal.credits(y, guessed, has_chances=True, ranked=False)
+    guessing = gather({name: credit[None] for name, credit in credits.items()}, arrays, most)
+
+    figures: dict[str, Any] = _means(evidence)
+    for name, values in (
+        (goal.shown, evidence.values(METRICS[goal.shown])),
+        ("loss", arrays["losses"]),
+    ):
+        figures |= {name: rounded(values.mean()), f"{name}_std": rounded(spread(values))}
+    stored: dict[str, Any] = {"fingerprint": about["fingerprints"].get(split, {})}
+    stored["loss"] = arrays["losses"].tolist()
+    if goal.classes:
+        figures["macro_f1"], stored["recall"] = classes.macro_f1_and_recall(arrays, goal.outputs)
+        figures["majority_baseline"] = _means(guessing)["accuracy"]
+    if split == "train":
+        return figures, stored | evidence.by_seed
+
+    ends = map(rounded, plausible_range(evidence, METRICS[goal.shown]))
+    figures |= dict(zip((f"{goal.shown}_low", f"{goal.shown}_high"), ends, strict=True))
+    gain = difference(guessing, evidence, METRICS[about["metric"]])
+    stored["over_guessing"] = [gain.estimate, gain.variance, gain.freedom]
+    stored["prefixes"] = " ".join(about["prefixes"].get(split, []))
+    return figures | {"rows": len(y), "baseline": _means(guessing)}, stored | evidence.stored()
 
 
-def _round(value: Any) -> float:
-    return float(f"{value:.6g}")
+def _means(evidence: Evidence) -> dict[str, float]:
+    return {n: rounded(evidence.values(m).mean()) for n, m in METRICS.items() if evidence.has(n)}
 
 
-def _summary(counts: np.ndarray, losses: np.ndarray, majority: int) -> dict[str, float]:
-    support = counts[0].sum(1)
-    accuracies = np.trace(counts, axis1=1, axis2=2) / support.sum()
-    _, recall, f1 = class_scores(counts)
-    figures = {
-        "accuracy": accuracies.mean(),
-        "accuracy_std": spread(accuracies),
-        "loss": losses.mean(),
-        "loss_std": spread(losses),
-        "balanced_accuracy": recall[:, support > 0].mean(),
-        "macro_f1": f1[:, support > 0].mean(),
-        "majority_baseline": support[majority] / support.sum(),
-    }
-    return {key: _round(value) for key, value in figures.items()}
-
-
-def _evidence(arrays: Arrays, classes: int, keep_answers: bool) -> dict[str, Any]:
-    right = arrays["predicted"] == arrays["y"]
-    evidence = {
-        "support": np.bincount(arrays["y"], minlength=classes).tolist(),
-        "accuracy": right.mean(1).tolist(),
-        "loss": arrays["losses"].tolist(),
-    }
-    return evidence | ({"right": pack_answers(right, arrays["y"])} if keep_answers else {})
-
-
-def _class_rows(counts: np.ndarray, classes: list[str]) -> list[list[Any]]:
-    scores = np.mean(class_scores(counts), axis=1).T  # [classes, 3]
-    return [["class", "precision", "recall", "f1", "examples"]] + [
-        [name, *map(_round, three), size]
-        for name, three, size in zip(classes, scores, counts[0].sum(1), strict=True)
-    ]
-
-
-def _confusion_rows(counts: np.ndarray, classes: list[str]) -> list[list[Any]]:
-    cells = np.ndenumerate(counts.mean(0))
-    return [["actual", "predicted", "count"]] + [
-        [classes[actual], classes[predicted], _round(n)] for (actual, predicted), n in cells if n
-    ]
+def _line(layer: Arrays) -> dict[str, Any]:
+    line: dict[str, Any] = {f"w{at}": rounded(w) for at, w in enumerate(layer["w"][0], 1)}
+    line["b"] = rounded(layer["b"][0])
+    if "alpha" in layer and layer["alpha"].size <= LISTED_IN_METRICS:
+        line["alpha"] = list(map(rounded, layer["alpha"]))
+    return line
 
 
 def _curve_rows(curves: list[list[dict[str, float]]]) -> list[list[Any]]:
@@ -120,5 +112,5 @@ def _curve_rows(curves: list[list[dict[str, float]]]) -> list[list[Any]]:
     for at, row in enumerate(longest):
         values = np.array([[curve[min(at, len(curve) - 1)][n] for n in names] for curve in curves])
         pairs = np.column_stack([values.mean(0), spread(values)])
-        rows.append([row["epoch"], *map(_round, pairs.ravel())])
+        rows.append([row["epoch"], *map(rounded, pairs.ravel())])
     return rows

@@ -1,9 +1,7 @@
-"""results/RUN/record.json: where a result came from, and the evidence that a comparison needs."""
+"""results/RUN/record.json: seals a run's files against edits, and reads them."""
 
-import base64
 import csv
-import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,38 +9,13 @@ import numpy as np
 from perceptlab.base.files import digest, digest_json
 
 
-def confusion(y: np.ndarray, predicted: np.ndarray, classes: int) -> np.ndarray:
-    """[actual, predicted] counts."""
-    return np.bincount(y * classes + predicted, minlength=classes**2).reshape(classes, classes)
+def rounded(value: Any) -> float:
+    return float(f"{value:.6g}")
 
 
 def spread(values: np.ndarray) -> Any:
     """The sample standard deviation over seeds, which are the first axis; 0 for one seed."""
     return np.std(values - values[0], axis=0, ddof=min(1, len(values) - 1))
-
-
-def pack_answers(right: np.ndarray, y: np.ndarray) -> str:
-    """[seeds, examples] of right or wrong, as text.
-
-    Examples are sorted by class, so the class sizes say which is which and no label is stored.
-    """
-    bits = np.packbits(right[:, np.argsort(y, kind="stable")].T)
-    return base64.b64encode(zlib.compress(bits.tobytes())).decode()
-
-
-def unpack_answers(split: Mapping[str, Any]) -> np.ndarray:
-    """[seeds, examples], from one of a record's splits."""
-    shape = sum(split["support"]), len(split["accuracy"])
-    bits = np.frombuffer(zlib.decompress(base64.b64decode(split["right"])), np.uint8)
-    return np.unpackbits(bits, count=shape[0] * shape[1]).reshape(shape).T.astype(bool)
-
-
-def weigh(right: np.ndarray, support: Sequence[int], metric: str) -> np.ndarray:
-    """Answers in class order as credit, whose mean over the examples is the metric."""
-    if metric == "accuracy":
-        return right.astype(float)
-    sizes = np.array(support)
-    return right * np.repeat(sizes.sum() / (np.count_nonzero(sizes) * sizes.clip(1)), sizes)
 
 
 def seal(record: Mapping[str, Any], files: Mapping[str, str]) -> dict[str, Any]:

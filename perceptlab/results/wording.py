@@ -4,18 +4,11 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from perceptlab.base.texttables import (
-    escaped,
-    markdown_table,
-    percent,
-    plain,
-    points,
-    some,
-    terminal_table,
-)
+from perceptlab.base.texttables import escaped, markdown_table, plain, some, terminal_table
 from perceptlab.results.comparison import Comparison
+from perceptlab.results.metrics import METRICS
 
-HEADER = "run", "split", "before", "after", "difference [95% interval]", "verdict"
+HEADER = "run", "metric", "split", "before", "after", "difference [95% interval]", "verdict"
 
 
 def title(comparison: Comparison) -> str:
@@ -25,20 +18,20 @@ def title(comparison: Comparison) -> str:
     return " → ".join(dict.fromkeys(map(name, (comparison.before, comparison.after))))
 
 
-def score(side: dict[str, Any]) -> str:
-    return percent(side["mean"], side["std"]) if "mean" in side else "-"
+def score(comparison: Comparison, side: dict[str, Any]) -> str:
+    return METRICS[comparison.metric].text(side["mean"], side["std"]) if "mean" in side else "-"
 
 
 def gap(comparison: Comparison) -> str:
-    return (
-        "-" if comparison.difference is None else points(comparison.difference, comparison.interval)
-    )
+    c = comparison
+    return "-" if c.difference is None else METRICS[c.metric].change(c.difference, c.interval)
 
 
 def row(comparison: Comparison) -> list[str]:
     c = comparison
     names = " → ".join(dict.fromkeys(filter(None, (c.before["run"], c.after["run"]))))
-    return [names, c.split or "-", score(c.before), score(c.after), gap(c), c.verdict]
+    scores = [score(c, side) for side in (c.before, c.after)]
+    return [names, METRICS[c.metric].label, c.split or "-", *scores, gap(c), c.verdict]
 
 
 def moves(pairs: dict[str, list[Any]]) -> str:
@@ -51,6 +44,14 @@ def moves(pairs: dict[str, list[Any]]) -> str:
 def details(comparison: Comparison) -> list[str]:
     changes = comparison.changes
     lines = [f"{comparison.verdict}: {comparison.reason}"] if comparison.reason else []
+    if comparison.verdict != "identical":
+        for name in METRICS.keys() & comparison.after.keys():
+            before, after = (
+                METRICS[name].text(s[name]) for s in (comparison.before, comparison.after)
+            )
+            lines.append(f"{METRICS[name].label}: {before} → {after}")
+    if comparison.shared_rows:
+        lines.append(f"judged on the {comparison.shared_rows:,} held-out rows that both sides have")
     if changes and (comparison.verdict != "identical" or changes["params"]):
         lines.append(f"params: {moves(changes['params']) or 'same'}")
         lines.append(
@@ -68,9 +69,15 @@ def details(comparison: Comparison) -> list[str]:
 
 def footnote(comparisons: Sequence[Comparison]) -> str:
     tested = sum(c.p_value is not None for c in comparisons)
-    metric = comparisons[0].metric.replace("_", " ").capitalize()
-    corrected = f" Verdicts allow for judging {tested} changes at once." * (tested > 1)
-    return f"{metric}: mean ± standard deviation over seeds; differences in points.{corrected}"
+    used = [METRICS[name] for name in dict.fromkeys(c.metric for c in comparisons)]
+    parts = ["Means ± one standard deviation over seeds."]
+    if any(metric.percent for metric in used):
+        parts.append("Differences of percentages are in points.")
+    if falling := [metric.label for metric in used if metric.sign < 0]:
+        parts.append(f"Lower {' or '.join(falling)} is better.")
+    if tested > 1:
+        parts.append(f"Verdicts allow for judging {tested} changes at once.")
+    return " ".join(parts)
 
 
 def by_title(comparisons: Sequence[Comparison]) -> dict[str, list[Comparison]]:

@@ -1,16 +1,17 @@
 """Runs a sweep: plans its trials, does those that are not done yet, and remembers each."""
 
 import json
+import math
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import click
 import numpy as np
 
-from perceptlab.base.files import digest_json, json_text, write
+from perceptlab.base.files import FORMAT, digest, digest_json, json_text, write
 from perceptlab.base.spec import Spec
 from perceptlab.data.dataset import Dataset, read_dataset
 from perceptlab.data.splitting import hold_out
@@ -22,7 +23,8 @@ from perceptlab.lab.params import require_run
 from perceptlab.lab.pipeline.planning import Planner
 from perceptlab.lab.revisions import Workspace
 from perceptlab.lab.stages.generate import make_dataset
-from perceptlab.results.record import unpack_answers, weigh
+from perceptlab.results.evidence import Evidence, joined, read_evidence
+from perceptlab.results.metrics import METRICS, Metric
 from perceptlab.sweep.space import Settings, Space, corners, proposals
 from perceptlab.sweep.trials import Answer, Bench, Job
 
@@ -34,42 +36,54 @@ class Trial:
     settings: Settings
     random: bool
     answers: list[Answer]  # one per seed
-    credit: np.ndarray | None  # [seeds, validation examples]; None if a seed diverged
-
-    @property
-    def score(self) -> float | None:
-        return None if self.credit is None else float(self.credit.mean())
+    evidence: Evidence | None  # on the validation rows; None if a seed diverged
 
 
 class Sweep:
-    def __init__(self, lab: Lab, run: str, space: Space, seeds: list[int] | None, metric: str):
-        self.lab, self.run, self.space, self.metric = lab, run, space, metric
+    def __init__(
+        self, lab: Lab, run: str, space: Space, seeds: list[int] | None, metric: str | None
+    ):
+        self.lab, self.run, self.space, self.asked = lab, run, space, metric
         self.planner = Planner(lab)
         self.entry = require_run(self.planner.params, run)
         self.common: Settings = {"seeds": seeds} if seeds else {}  # what all trials add to the run
         options = self._spec({}).options
         data = _current_data(self.planner, options["dataset"])
-        if data.validation is None and not self.entry.get("validation"):
+        if not data.origins and data.validation is None and not self.entry.get("validation"):
             self.common["validation"] = options["validation"] or HELD_OUT
         for settings in corners(space):  # so that a bad value is refused before any training
             self._spec(settings)
         data = hold_out(data, self._spec({}).options["validation"], options["validation_seed"])
-        assert data.validation is not None
         # Trials get no test examples at all, so nothing about them can reach the ranking.
-        self.data = Dataset(
-            data.train, data.validation.take(slice(1)), data.classes, data.validation, data.about
-        )
-        self.support = np.bincount(data.validation.y).tolist()
-        self.data_key = digest_json(
-            [data.fingerprint("train"), data.fingerprint("validation"), data.classes]
-        )
-        self.reused = 0
+        self.data = replace(data, test=None, origins=dict(data.origins))
+        self.data.origins.pop("test", None)
+        origins = [
+            digest(*map(np.ascontiguousarray, origin)) for origin in self.data.origins.values()
+        ]
+        prints = list(map(self.data.fingerprint, self.data.splits))
+        self.data_key = digest_json([prints, origins, data.classes, data.about.get("splitting")])
+        self.reused, self.trials = 0, dict[str, Trial]()
+        self.present: Trial | None = None  # the run as it is, if that was asked for
+
+    @property
+    def metric(self) -> Metric:
+        """The one asked for, or else the usual one that all trials so far have."""
+        sound = [trial for trial in self.trials.values() if trial.evidence]
+        usual = [trial.answers[0]["metric"] for trial in sound]
+        for name in [self.asked] if self.asked else [*usual, "accuracy"]:
+            if all(trial.evidence and trial.evidence.has(name) for trial in sound):
+                return METRICS[name]
+        raise LabError(f"--metric {self.asked}: a trial of {self.run} has none. Leave it out.")
+
+    def merit(self, trial: Trial) -> float:
+        """The higher the better."""
+        metric, evidence = self.metric, trial.evidence
+        return metric.sign * float(evidence.values(metric).mean()) if evidence else -math.inf
 
     def _spec(self, settings: Settings) -> Spec:
         return self.planner.run(self.run, self.entry | self.common | settings)
 
-    def explore(self, budget: int | None = None, scheduler: str | None = None) -> list[Trial]:
-        trials: dict[str, Trial] = {}
+    def explore(self, budget: int | None, scheduler: str | None, with_present: bool) -> None:
         with ExitStack() as stack, suppress(StopIteration):
             if scheduler:
                 from perceptlab.sweep.cluster import connect
@@ -79,13 +93,15 @@ class Sweep:
                 )
             else:
                 runner = Bench(self.lab, self.data)
+            if with_present:
+                (self.present,) = self._try([{}], runner)
+                self.reused = 0
             asking = proposals(self.space, budget)
             wanted = next(asking)
             while True:
                 done = self._try(wanted, runner)
-                trials |= {digest_json(trial.settings): trial for trial in done}
-                wanted = asking.send([trial.score for trial in done])
-        return list(trials.values())
+                self.trials |= {digest_json(trial.settings): trial for trial in done}
+                wanted = asking.send(list(map(self.merit, done)))
 
     def _try(self, wanted: Sequence[Settings], runner: Any) -> list[Trial]:
         plans, jobs = [], dict[str, Job]()
@@ -109,7 +125,9 @@ class Sweep:
 
     def _key(self, spec: Spec, seed: int) -> str:
         options = spec.options | {"seeds": [seed]}
-        return digest_json([options, spec.plugins, spec.code, spec.libraries, self.data_key])
+        return digest_json(
+            [FORMAT, options, spec.plugins, spec.code, spec.libraries, self.data_key]
+        )
 
     def _recall(self, key: str) -> Answer | None:
         with suppress(OSError, ValueError):
@@ -119,9 +137,8 @@ class Sweep:
     def _trial(self, settings: Settings, random: bool, answers: list[Answer]) -> Trial:
         if any("diverged" in answer for answer in answers):
             return Trial(settings, random, answers, None)
-        one_seed = {"support": self.support, "accuracy": [None]}
-        right = np.vstack([unpack_answers(one_seed | answer) for answer in answers])
-        return Trial(settings, random, answers, weigh(right, self.support, self.metric))
+        evidence = joined([read_evidence(answer["evidence"]) for answer in answers])
+        return Trial(settings, random, answers, evidence)
 
 
 def _show_progress(count: int, total: int) -> None:

@@ -20,7 +20,7 @@ MAX_TRIALS = 10_000
 ASKED_AT_ONCE = 4  # fixed, so that a search goes the same way on any number of workers
 
 Settings = dict[str, Any]
-Proposals = Generator[list[Settings], list[float | None], None]  # gives trials, takes their scores
+Proposals = Generator[list[Settings], list[float], None]  # gives trials, takes their scores
 
 
 class Range(NamedTuple):
@@ -79,7 +79,7 @@ def proposals(space: Space, budget: int | None) -> Proposals:
             {key: _draw(t, key, values) for key, values in space.items()} for t in trials
         ]
         for trial, score in zip(trials, scores, strict=True):
-            study.tell(trial, score or 0.0)
+            study.tell(trial, score)
 
 
 def _draw(trial: Any, key: str, values: list[Any] | Range) -> Any:

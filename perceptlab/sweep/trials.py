@@ -4,15 +4,16 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from perceptlab.base.spec import Spec
-from perceptlab.base.workers import as_finished
+from perceptlab.base.workers import as_finished, one_thread
 from perceptlab.data.dataset import Dataset
 from perceptlab.errors import Diverged
 from perceptlab.kit.recipes import load_recipe
 from perceptlab.lab.layout import Lab
-from perceptlab.results.record import pack_answers
-from perceptlab.training.trainer import Trainer, one_thread
+from perceptlab.results.evidence import gather
+from perceptlab.training.run import score
+from perceptlab.training.trainer import Trainer
 
-Answer = dict[str, Any]  # loss, epochs and right; or why it diverged
+Answer = dict[str, Any]  # the loss, the usual metric and the evidence; or why it diverged
 
 
 class Job(NamedTuple):
@@ -39,9 +40,10 @@ class Bench:
             except Diverged as error:
                 return {"diverged": error.message}
             outcome = trainer.measure(trainer.build(job.seed, trained.weights), "validation")
-        y = trainer.splits["validation"].y
-        right = pack_answers((outcome.predicted == y)[None], y)
-        return {"loss": outcome.loss, "epochs": trained.curve[-1]["epoch"], "right": right}
+        credits = {name: credit[None] for name, credit in score(trainer, outcome).credits.items()}
+        origin = trainer.origin("validation")
+        evidence = gather(credits, {"y": outcome.y, **(origin._asdict() if origin else {})})
+        return {"loss": outcome.loss, "metric": trainer.metric, "evidence": evidence.stored()}
 
     def run(self, jobs: Sequence[Job]) -> Iterator[tuple[int, Answer]]:
         """On this machine's cores. Workers share the data, and the first job's inputs."""

@@ -13,7 +13,8 @@ from perceptlab.errors import Diverged, LabError
 from perceptlab.options.runs import DescentOptions
 from perceptlab.training.arithmetic import fast_products, find_device, onednn_from, working_type
 from perceptlab.training.batches import Batch, Batches, as_floats
-from perceptlab.training.model import Epoch, Model, Task, decide
+from perceptlab.training.goals import decide
+from perceptlab.training.model import Epoch, Model, Task
 from perceptlab.training.modules import ModuleNetwork
 from perceptlab.training.networks import Network
 from perceptlab.training.schedules import RunningAverage, schedule
@@ -42,6 +43,8 @@ class GradientModel(Model):
             self.outputs = self.scores(np.zeros((2, *task.shape), np.float32)).shape[1]
         self.widest = max((p.numel() for p in self.network.parameters), default=0)
         self.is_linear = self.network.is_linear
+        has_chances = self.network.probabilities(torch.zeros(1, self.outputs)) is not None
+        self.can_regress = not has_chances and options.class_weights == "equal"
         if self.outputs not in (task.classes, task.units):
             raise LabError(f"the model gives {self.outputs} scores for {task.classes} classes.")
 
@@ -73,7 +76,8 @@ class GradientModel(Model):
             loss = self.mean_loss(scores, truth)
             if not loss < limit:
                 raise Diverged(f"the loss reached {loss:.3g} in epoch {number}")
-            accuracy = int((decide(scores) == truth).sum()) / len(truth)
+            right = int((decide(scores) == truth).sum()) / len(truth)
+            accuracy = None if self.task.is_regression else right
             notes, settled = self._settling(number, recent)
             stop = settled or ("no fresh examples left" if batches.used_up else None)
             with average.in_use():
@@ -123,6 +127,8 @@ class GradientModel(Model):
 
     def targets(self, smoothing: float = 0.0) -> Callable[[Tensor], Tensor]:
         """From labels [examples] to what the outputs should be, [examples, outputs]."""
+        if self.task.is_regression:
+            return lambda numbers: numbers[:, None]
         classes, wrong = self.task.classes, self.network.wrong_target
         one_hot = torch.eye(classes, device=self.device) * (1 - smoothing) + smoothing / classes
         table = (wrong + (1 - wrong) * one_hot)[:, classes - self.outputs :].contiguous()

@@ -2,23 +2,29 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import ModuleType
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from perceptlab.base.npz import Arrays
+from perceptlab.data.dataset import Split
 
 
 @dataclass(frozen=True)
 class Task:
     shape: tuple[int, ...]  # of one example: (inputs,), or (channels, height, width)
-    classes: int
+    classes: int  # or 1, the number of outputs, if the target is a number
     examples: int  # in the training split
     rng: np.random.Generator  # the seed's only source of chance
     plugins: Mapping[str, ModuleType]  # the run's "optimizer", "activation" and "loss", if any
+    categories: tuple[int, ...] = ()  # in each stored column of a table; 0 for numbers
+
+    @property
+    def is_regression(self) -> bool:
+        return self.classes == 1
 
     @property
     def inputs(self) -> int:
@@ -34,20 +40,38 @@ class Task:
 class Epoch:
     number: int
     loss: float  # mean over the examples, each as it was met during the epoch
-    accuracy: float
+    accuracy: float | None  # None for numbers
     notes: dict[str, float] = field(default_factory=dict)  # more columns for the learning curve
     stop: str | None = None  # why the model wants to end here, if it does
 
 
 class Model(ABC):
-    """Inputs `x` are float32 [examples, *task.shape]; labels `y` are int64 [examples]."""
+    """Inputs `x` are float32 [examples, *task.shape]; labels `y` are int64 [examples].
 
+    In regression, `y` is float32 and standardized, and the one score is the prediction.
+    """
+
+    can_regress = False
     is_linear = False  # then `first_layer` is the whole model
     reads_bytes = False  # then plain images come as uint8, to be divided by 255 batch by batch
 
     @abstractmethod
     def fit(self, x: np.ndarray, y: np.ndarray) -> Iterator[Epoch]:
         """Train, pausing after each epoch. The caller decides when to stop early."""
+
+    @classmethod
+    def fit_together(cls, models: Sequence[Self], splits: Sequence[Split]) -> Iterator[list[Epoch]]:
+        """Train a model for each fold, an epoch at a time. One that has stopped stays as it is."""
+        runs = [model.fit(*split) for model, split in zip(models, splits, strict=True)]
+        epochs = [next(run) for run in runs]
+        while True:
+            yield epochs
+            later = [
+                None if e.stop else next(run, None) for e, run in zip(epochs, runs, strict=True)
+            ]
+            if not any(later):
+                return
+            epochs = [new or old for new, old in zip(later, epochs, strict=True)]
 
     @abstractmethod
     def scores(self, x: np.ndarray) -> np.ndarray:
@@ -88,8 +112,3 @@ class Model(ABC):
     def environment(self) -> dict[str, str]:
         """Anything about this machine that can change the result's last digits."""
         return {}
-
-
-def decide(scores: Any) -> Any:
-    """The predicted classes, from an array or a tensor of scores."""
-    return (scores[:, 0] > 0) * 1 if scores.shape[1] == 1 else scores.argmax(1)

@@ -14,7 +14,8 @@ from perceptlab.base.npz import Arrays
 from perceptlab.errors import LabError
 from perceptlab.options.runs import RosenblattOptions
 from perceptlab.training.compiling import Rule, visitor
-from perceptlab.training.model import Epoch, Model, Task, decide
+from perceptlab.training.goals import decide
+from perceptlab.training.model import Epoch, Model, Task
 
 POCKET_BUDGET = 2e8  # multiply-adds an epoch; past it, only some of the corrections are tried
 AVERAGED_VISITS = 4000  # in an epoch; past it, the average is over evenly spaced ones

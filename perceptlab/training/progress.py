@@ -15,11 +15,12 @@ class Progress:
 
     def epoch(self, seed: int, row: Mapping[str, float]) -> None:
         number = int(row["epoch"])
-        watched = "validation" if "validation_accuracy" in row else "test"
-        text = (
-            f"seed {seed} epoch {number}: loss {row['train_loss']:.4f}, "
-            f"train {row['train_accuracy']:.2%}, {watched} {row[f'{watched}_accuracy']:.2%}"
-        )
+        scores = [
+            f"{name.split('_')[0]} {value:.2%}" if "accuracy" in name else f"RMSE {value:.4g}"
+            for name, value in row.items()
+            if name.endswith(("_accuracy", "_rmse"))
+        ]
+        text = f"seed {seed} epoch {number}: loss {row['train_loss']:.4f}, {', '.join(scores)}"
         if self.live and time.monotonic() - self.shown > 0.1:
             filled = round(BAR * number / self.epochs)
             line = f"[{'#' * filled:{BAR}}] {text}"[: shutil.get_terminal_size().columns - 1]

@@ -1,61 +1,50 @@
-"""Trains one seed of any model: watches its epochs, decides when to stop, keeps the result."""
+"""Trains one seed of any model: watches its epochs, decides when to stop, keeps the result.
+
+Where there are folds, their members go through the epochs together, and all stop at the one that
+is best on the mean. One choice from all held-out rows flatters their score very little.
+"""
 
 import math
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from perceptlab.base.npz import Arrays
-from perceptlab.data.dataset import Dataset, Split
+from perceptlab.data.dataset import SPLITS, Dataset, Origin
 from perceptlab.data.splitting import hold_out
-from perceptlab.data.transforms import (
-    TRANSFORM_OPTIONS,
-    fit_transform,
-    input_shape,
-    transform,
-    unscaled,
-)
+from perceptlab.data.transforms import TRANSFORM_OPTIONS
 from perceptlab.errors import Diverged
-from perceptlab.training.model import Model, decide
-from perceptlab.training.recipe import Recipe
+from perceptlab.training.goals import goal_for, positive_class
+from perceptlab.training.members import Member, Trainee, first_layer, trainees
+from perceptlab.training.model import Epoch
+from perceptlab.training.recipe import Recipe, category_counts
+from perceptlab.training.stopping import Best
 
 MAX_SNAPSHOTS = 64
-NOTICEABLE = 0.001  # a gain in validation accuracy or loss that is worth more epochs
+MOST_TRAINING_SCORED = 60_000  # past this many examples, the training split's score is a sample's
 Row = dict[str, float]  # one point of a learning curve
 
 
 @dataclass
 class Trained:
     seed: int
-    weights: Arrays
+    weights: list[Arrays]  # of each member
     curve: list[Row] = field(default_factory=list)
     stopped: str = "epoch limit"
     epoch: int = 0  # that the weights are from
-    snapshots: dict[int, Arrays] = field(default_factory=dict)  # by epoch, for the animation
+    snapshots: dict[int, Arrays] = field(default_factory=dict)  # the first member's, by epoch
     trace: Arrays = field(default_factory=dict)
 
 
 class Outcome(NamedTuple):
-    """How one model did on one split."""
+    """How one seed did on one split."""
 
     loss: float
-    accuracy: float
-    predicted: np.ndarray
-    scores: np.ndarray
-
-
-@cache
-def _thread_pools() -> Any:
-    return ThreadpoolController().select(user_api="blas")  # a slow search of the loaded libraries
-
-
-def one_thread() -> Any:
-    """Keep NumPy's BLAS to one thread: its sums, and so the results, can depend on the count."""
-    return _thread_pools().limit(limits=1)
+    y: np.ndarray
+    answers: np.ndarray
 
 
 class Trainer:
@@ -63,109 +52,131 @@ class Trainer:
 
     def __init__(self, recipe: Recipe, data: Dataset, like: "Trainer | None" = None) -> None:
         """`like` is a trainer on the same data, whose inputs are reused where they can be."""
-        self.recipe, self.options, self.classes = recipe, recipe.options, len(data.classes)
-        data = hold_out(data, self.options.validation, self.options.validation_seed)
-        self.scaling = [getattr(self.options, name) for name in TRANSFORM_OPTIONS]
-        like = like if like and like.scaling == self.scaling else None
-        self.steps: Arrays = like.steps if like else fit_transform(data, self.options)
-        self.shape, self.examples = input_shape(self.steps, data.train.x), len(data.train.y)
-        self.as_bytes: bool = self.build(0).reads_bytes and self.steps.keys() == {"brightest"}
-        self.splits: dict[str, Split] = (
-            like.splits
-            if like and like.as_bytes == self.as_bytes
-            else {
-                name: Split(
-                    x.reshape(-1, *self.shape) if self.as_bytes else transform(self.steps, x), y
-                )
-                for name, (x, y) in data.splits.items()
-            }
+        self.recipe, options = recipe, recipe.options
+        self.options = options
+        self.data = data = hold_out(data, options.validation, options.validation_seed)
+        self.goal = goal_for(data.classes, positive_class(data.classes, data.train.y))
+        self.scaling = [options.model, *(getattr(options, name) for name in TRANSFORM_OPTIONS)]
+        reuse = like is not None and like.scaling == self.scaling
+        self.trainees: list[Trainee] = (
+            like.trainees if like and reuse else list(trainees(recipe, data, self.goal))
         )
-
-    def build(self, seed: int, weights: Arrays | None = None) -> Model:
-        model = self.recipe.build(self.shape, self.classes, self.examples, seed)
-        if weights is not None:
-            model.load(weights)
-        return model
+        self.splits = [s for s in SPLITS if s in data.splits or s in self.trainees[0].splits]
+        self.has_chances = self.build(0)[0].has_chances(data.train.x[:2])
+        self.metric = self.goal.judged_by("prefixes" in data.about, self.has_chances)
 
     @property
     def is_small(self) -> bool:
         """Whether training is likely to be over sooner than a fresh interpreter has started."""
-        return self.splits["train"].x.size < 100_000
+        return sum(trainee.splits["train"].x.size for trainee in self.trainees) < 100_000
+
+    def build(self, seed: int, weights: Sequence[Arrays] = ()) -> list[Member]:
+        columns, members = category_counts(self.data.about.get("columns", [])), []
+        for number, trainee in enumerate(self.trainees):
+            examples = len(trainee.splits["train"].y)
+            model = self.recipe.build(trainee.shape, self.goal, columns, examples, seed, number)
+            if weights:
+                model.load(weights[number])
+            votes, raw = trainee.fold.votes, self.recipe.reads_columns
+            members.append(Member(model, trainee.steps, self.goal, votes, raw))
+        return members
 
     def fit(
         self, seed: int, report: Callable[[int, Row], None] | None = None, snapshots: bool = False
     ) -> Trained:
-        model, patience = self.build(seed), self.options.patience
-        watched = "validation" if "validation" in self.splits else "test"
-        result = Trained(seed, model.weights())
-        history = [(0, result.weights)]
-        best = Best()
-        for epoch in model.fit(*self.splits["train"]):
-            weights, outcome = model.weights(), self.measure(model, watched)
-            if not math.isfinite(outcome.loss + epoch.loss):
-                raise Diverged(f"the loss is no longer a finite number in epoch {epoch.number}")
-            row = {
-                "epoch": epoch.number,
-                "train_loss": epoch.loss,
-                "train_accuracy": epoch.accuracy,
-            }
-            row |= {f"{watched}_loss": outcome.loss, f"{watched}_accuracy": outcome.accuracy}
-            result.curve.append(row | epoch.notes | self._line(model))
+        members, patience = self.build(seed), self.options.patience
+        models, watched = [member.model for member in members], self.splits[:2][-1]
+        result, best = Trained(seed, [m.weights() for m in models]), Best(self.goal.negligible)
+        history = [(0, result.weights[0])]
+        for epochs in models[0].fit_together(models, [t.splits["train"] for t in self.trainees]):
+            number, outcome = max(e.number for e in epochs), self.measure(members, watched)
+            if not math.isfinite(outcome.loss + sum(epoch.loss for epoch in epochs)):
+                raise Diverged(f"the loss is no longer a finite number in epoch {number}")
+            result.curve.append(self._row(epochs, watched, outcome) | _line(members))
             if report:
                 report(seed, result.curve[-1])
             if snapshots:
-                history = [
-                    *(history[::2] if len(history) > 4 * MAX_SNAPSHOTS else history),
-                    (epoch.number, weights),
-                ]
-            if not patience or best.is_beaten(epoch.number, outcome.loss, self.merit(outcome)):
-                result.weights, result.epoch = weights, epoch.number
-            if epoch.stop or (patience and epoch.number - best.last_gain >= patience):
+                history = history[::2] if len(history) > 4 * MAX_SNAPSHOTS else history
+                history.append((number, models[0].weights()))
+            if not patience or best.is_beaten(number, outcome.loss, self._accuracy(outcome)):
+                result.weights, result.epoch = [model.weights() for model in models], number
+            stop = Counter(e.stop for e in epochs).most_common()[0][0]
+            ended = all(epoch.stop for epoch in epochs)
+            if ended or (patience and number - best.last_gain >= patience):
                 # A model's own reason speaks of its last weights, which may not be those kept.
-                own = epoch.stop if result.epoch == epoch.number else None
+                own = stop if ended and result.epoch == number else None
                 result.stopped = own or "no gain on validation data"
                 break
         if snapshots:
-            result.trace = model.trace()
             history = [entry for entry in history if entry[0] < result.epoch]
             history = history[:: math.ceil(len(history) / MAX_SNAPSHOTS) or 1]
-            result.snapshots = {**dict(history), result.epoch: result.weights}
+            result.snapshots = {**dict(history), result.epoch: result.weights[0]}
+            result.trace = models[0].trace()
         return result
 
-    def measure(self, model: Model, split: str) -> Outcome:
-        x, y = self.splits[split]
-        scores = model.scores(x)
-        predicted = decide(scores)
-        return Outcome(model.loss(scores, y), float(np.mean(predicted == y)), predicted, scores)
+    def measure(self, members: Sequence[Member], split: str) -> Outcome:
+        """With folds, each member answers for its own validation rows, and all for the rest."""
+        pairs, rows = list(zip(members, self.trainees, strict=True)), self.rows(split)
+        x, y = self.data.splits["train" if self._out_of_fold(split) else split]
+        if self._out_of_fold(split):
+            parts = [(m, t.fold.held, t.splits[split].x) for m, t in pairs if len(t.fold.held)]
+            scored = [(m, y[held], m.model.scores(inputs)) for m, held, inputs in parts]
+            order = np.argsort(np.concatenate([held for _, held, _ in parts]))
+            answers = np.concatenate([m.answers(scores) for m, _, scores in scored])[order]
+        else:
+            scored = [
+                (m, y[rows], m.scores(x[rows]))
+                if self.data.folds
+                else (m, y[rows], m.model.scores(t.splits[split].x[rows]))
+                for m, t in pairs
+                if m.votes
+            ]
+            answers = np.asarray(sum(m.answers(scores) for m, _, scores in scored)) / len(scored)
+        losses = [m.model.loss(s, self.goal.for_model(truth, m.steps)) for m, truth, s in scored]
+        loss = np.average(losses, weights=[len(scores) for *_, scores in scored])
+        return Outcome(float(loss), y[rows], answers)
 
-    def merit(self, validated: Outcome) -> float:
-        """Validation accuracy, balanced over the classes if the training is."""
-        if getattr(self.options, "class_weights", None) != "balanced":
-            return validated.accuracy
-        y = self.splits["validation"].y
-        sizes = np.bincount(y)
-        return float(np.sum((validated.predicted == y) / sizes[y]) / np.count_nonzero(sizes))
+    def _out_of_fold(self, split: str) -> bool:
+        return split == "validation" and bool(self.data.folds)
 
-    def _line(self, model: Model) -> Row:
-        """w1, w2 and b, if the model is one line in the plane."""
-        layer = model.first_layer() if model.is_linear else None
-        if layer is None or layer[0].shape != (1, 2):
-            return {}
-        w, b = unscaled(self.steps, *layer)
-        return {"w1": float(w[0, 0]), "w2": float(w[0, 1]), "b": float(b[0])}
+    def rows(self, split: str) -> np.ndarray | slice:
+        """Those that `measure` scores. Out of fold, they are rows of the training split."""
+        if self._out_of_fold(split):
+            return np.sort(np.concatenate([trainee.fold.held for trainee in self.trainees]))
+        stride = math.ceil(len(self.data.train.y) / MOST_TRAINING_SCORED)
+        return slice(None, None, stride if split == "train" else 1)
+
+    def origin(self, split: str) -> Origin | None:
+        origin = self.data.origins.get("train" if self._out_of_fold(split) else split)
+        return origin and origin.take(self.rows(split))
+
+    def _accuracy(self, validated: Outcome) -> float:
+        """What early stopping looks at before the loss: nothing, if the run is judged by a loss."""
+        balanced = getattr(self.options, "class_weights", None) == "balanced"
+        if not balanced and self.metric != "accuracy":
+            return 0.0
+        credits = self.goal.credits(validated.y, validated.answers, False, ranked=False)
+        return float(credits["balanced_accuracy" if balanced else "accuracy"].mean())
+
+    def _row(self, epochs: Sequence[Epoch], watched: str, outcome: Outcome) -> Row:
+        row = {"epoch": max(epoch.number for epoch in epochs)} | _mean(
+            {"train_loss": e.loss} | ({} if e.accuracy is None else {"train_accuracy": e.accuracy})
+            for e in epochs
+        )
+        row[f"{watched}_loss"] = outcome.loss
+        predicted = self.goal.predicted(outcome.answers)
+        row[f"{watched}_{self.goal.shown}"] = self.goal.progress(outcome.y, predicted)
+        return row | _mean(epoch.notes for epoch in epochs)
 
 
-@dataclass
-class Best:
-    """Early stopping: the best epoch so far is the most accurate, with the loss to break ties."""
+def _line(members: Sequence[Member]) -> Row:
+    """w1, w2 and b, if the model is one line in the plane."""
+    layer = first_layer(members) if members[0].model.is_linear else None
+    if layer is None or layer[0].shape != (1, 2):
+        return {}
+    return {"w1": float(layer[0][0, 0]), "w2": float(layer[0][0, 1]), "b": float(layer[1][0])}
 
-    standing: tuple[float, float] = (-math.inf, -math.inf)
-    marks: tuple[float, float] = (-math.inf, math.inf)  # the accuracy and loss to improve on
-    last_gain: int = 0  # the last epoch in which either improved noticeably
 
-    def is_beaten(self, epoch: int, loss: float, accuracy: float) -> bool:
-        if accuracy > self.marks[0] + NOTICEABLE or loss < self.marks[1] - NOTICEABLE:
-            self.last_gain = epoch
-            self.marks = max(accuracy, self.marks[0]), min(loss, self.marks[1])
-        self.standing = max(self.standing, (accuracy, -loss))
-        return self.standing == (accuracy, -loss)
+def _mean(rows: Iterable[Row]) -> Row:
+    first, *rest = rows
+    return {key: (sum(r[key] for r in rest) + first[key]) / (1 + len(rest)) for key in first}

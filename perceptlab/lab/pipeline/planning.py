@@ -29,6 +29,7 @@ LIBRARIES = {
 }
 # Keys of a run that name plugins.
 ROLES = {"optimizer": "optimizers", "activation": "activations", "loss": "losses"}
+USUAL_LOSSES = "cross_entropy", "squared_error"
 
 
 @dataclass
@@ -111,7 +112,11 @@ class Planner:
         model, declared = self._plugin("models", entry, "model", where)
         plugins, classes = {"model": model}, [declared or GradientOptions, RunOptions]
         for role, kind in ROLES.items():
-            if field := classes[0].model_fields.get(role):
+            field = classes[0].model_fields.get(role)
+            if field and role == "loss" and entry.get(role, field.default) is None:
+                for usual in USUAL_LOSSES:  # only the data can tell which it will be
+                    plugins[usual] = self._plugin(kind, {role: usual}, role, where)[0]
+            elif field:
                 plugins[role], more = self._plugin(
                     kind, {role: field.default, **entry}, role, where
                 )
