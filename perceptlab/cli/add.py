@@ -11,7 +11,15 @@ from perceptlab.cli._reading import reading_options
 @click.option("--target", metavar="COLUMN", help="The column to predict. Folders need none.")
 @click.option("--name", help="For the data and its runs.  [the file's]")
 @click.option("--test", type=click.Path(exists=True), help="A separate file of test examples.")
+@click.option(
+    "--task",
+    type=click.Choice(["classification", "regression"]),
+    help="Predict a class or a number.  [by the target]",
+)
 @click.option("--group", metavar="COLUMN", help="Rows that share it stay in one split.")
+@click.option("--no-group", is_flag=True, help="Group by no column, whatever the rows show.")
+@click.option("--time", metavar="COLUMN", help="The rows latest in it are held out.")
+@click.option("--no-time", is_flag=True, help="Order by no column, whatever the rows show.")
 @click.option("--ignore", metavar="COLUMN", multiple=True, help="Leave a column out.")
 @click.option(
     "--type",
@@ -35,8 +43,12 @@ def command(file: Path, name: str | None, **given: Any) -> None:
     from perceptlab.lab.adding import add_data
     from perceptlab.lab.layout import Lab
 
-    name, notes = add_data(
-        Lab.around(), file, name, settings(given | {"types": dict(given["types"])})
-    )
+    entry = settings(given | {"types": dict(given["types"])})
+    for key in ("group", "time"):
+        if entry.pop(f"no_{key}", False):
+            if key in entry:
+                raise click.UsageError(f"Give --{key} or --no-{key}, not both.")
+            entry[key] = False
+    name, notes = add_data(Lab.around(), file, name, entry)
     click.echo("\n".join(f"{name}: {plain(note)}" for note in notes))
     click.echo(f"\nAdded files.{name} and the runs {name} and {name}_linear. Now run `make`.")

@@ -13,7 +13,9 @@ import numpy as np
 
 from perceptlab.base.npz import Arrays
 from perceptlab.base.workers import cores
+from perceptlab.data.about import Column
 from perceptlab.data.dataset import Dataset
+from perceptlab.data.fences import fences, is_wild
 from perceptlab.errors import LabError
 from perceptlab.options import RunOptions
 
@@ -28,6 +30,8 @@ def apply(steps: Mapping[str, Any], x: Any, xp: Any = np) -> Any:
     if "resize_rows" in steps:
         x = steps["resize_rows"] @ x @ steps["resize_columns"]
     x = x.reshape(x.shape[0], -1)
+    if "fences" in steps:  # a wild cell is a gap
+        x = xp.where((x < steps["fences"][0]) | (x > steps["fences"][1]), math.nan, x)
     if "numbers" in steps:  # a table: fill gaps, mark where they were, and one-hot the categories
         numbers = x[:, steps["numbers"]]
         marks = xp.isnan(x[:, steps["gaps"]]), x[:, steps["categories"]] == steps["codes"]
@@ -81,7 +85,7 @@ def fit_transform(data: Dataset, options: RunOptions) -> Arrays:
         steps["resize_rows"] = _resampling(x.shape[-2], options.resize)
         steps["resize_columns"] = _resampling(x.shape[-1], options.resize).T.copy()
     if "columns" in data.about:
-        steps |= _table_steps(x, data.about["columns"])
+        steps |= _table_steps(x, data.about["columns"], fenced=options.inputs != "raw")
     if pixels:
         steps["brightest"] = np.array(255, np.float32)
     if options.power != 1:
@@ -137,23 +141,32 @@ def _resampling(old: int, new: int) -> np.ndarray:
     return np.array(identity.resize((old, new), Image.Resampling.BILINEAR))
 
 
-def _table_steps(x: np.ndarray, columns: list[dict[str, Any]]) -> Arrays:
-    numbers = [at for at, column in enumerate(columns) if "categories" not in column]
-    coded = [
-        (at, code)
-        for at, column in enumerate(columns)
-        for code in range(len(column.get("categories", [])))
-    ]
+def _table_steps(x: np.ndarray, columns: list[Column], fenced: bool) -> Arrays:
+    numbers, medians, gaps, coded = [], [], [], []
+    limits = np.tile([-np.inf, np.inf], (len(columns), 1))
+    for at, column in enumerate(columns):
+        values = x[:, at].astype(np.float64)
+        if "categories" in column:
+            coded += [(at, code) for code in np.unique(values[values >= 0])]
+            continue
+        if fenced:
+            low, high = fences(values)
+            slack = 1e-6 * max(abs(low), abs(high))  # an exported model gets cells in float32
+            limits[at] = low - slack, high + slack
+        known = values[~np.isnan(values) & ~is_wild(values, tuple(limits[at]))]
+        numbers.append(at)
+        medians.append(np.median(known) if len(known) else 0.0)
+        if len(known) < len(values):
+            gaps.append(at)
     categories, codes = np.array(coded, np.int64).reshape(-1, 2).T
-    gaps = [at for at in numbers if np.isnan(x[:, at]).any()]
-    known = (x[~np.isnan(x[:, at]), at] for at in numbers)
-    return {
+    steps = {
         "numbers": np.array(numbers, np.int64),
-        "medians": np.array([np.median(values) if len(values) else 0.0 for values in known]),
+        "medians": np.array(medians, np.float64),
         "gaps": np.array(gaps, np.int64),
         "categories": categories.copy(),
         "codes": codes.astype(np.float64),
     }
+    return steps | {"fences": limits.T.copy()} if fenced else steps
 
 
 def unscaled(steps: Arrays, w: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -35,7 +35,10 @@ def add_data(
     entry = {"path": _in_lab(lab, file), **settings}
     if "test" in entry:
         entry["test"] = _in_lab(lab, Path(entry["test"]).absolute())
-    notes = build_dataset(lab.root, validate(FileOptions, entry, f"files.{name}")).about["notes"]
+    data = build_dataset(lab.root, validate(FileOptions, entry, f"files.{name}"))
+    entry["task"] = "classification" if data.classes else "regression"
+    if habits := data.about.get("habits"):  # written down, so that more rows do not change them
+        entry |= {"group": habits["group"] or False, "time": habits["time"] or False}
 
     Git(lab).ensure_repository()
     ignore_in_every_clone(lab, data_paths({"files": {name: entry}}))
@@ -43,7 +46,7 @@ def add_data(
         add_entry(editable, "files", name, entry)
         for run, more in runs.items():
             add_entry(editable, "runs", run, {"dataset": name, "model": "mlp_scratch", **more})
-    return name, notes
+    return name, data.about["notes"]
 
 
 def _in_lab(lab: Lab, file: Path) -> str:

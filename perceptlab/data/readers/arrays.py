@@ -8,10 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
+from perceptlab.data.about import DataAbout
 from perceptlab.data.idx import parse_idx
 from perceptlab.data.readers.columns import plain_columns
 from perceptlab.data.readers.examples import Examples
-from perceptlab.data.readers.options import MAX_CELLS, MAX_COLUMNS, MAX_PIXELS, MAX_ROWS
+from perceptlab.data.readers.options import MAX_CELLS, MAX_COLUMNS, MAX_PIXELS, MAX_ROWS, Task
+from perceptlab.data.readers.tasks import is_quantity, task_note
 from perceptlab.errors import LabError
 
 INPUTS, LABELS = ("x", "images", "data", "features", "arr_0"), ("y", "labels", "target", "arr_1")
@@ -33,7 +35,7 @@ def read_idx(path: Path) -> np.ndarray:
     return parse_idx(content, path)
 
 
-def read_idx_folder(folder: Path) -> Examples:
+def read_idx_folder(folder: Path, task: Task | None) -> Examples:
     found: dict[tuple[bool, bool], Path] = {}  # by (is it test, is it labels)
     for path in sorted(filter(is_idx, folder.iterdir())):
         name = path.name.lower()
@@ -41,16 +43,18 @@ def read_idx_folder(folder: Path) -> Examples:
         if path.name not in (first.name, f"{first.name}.gz"):
             raise LabError(f"{folder} has both {first.name} and {path.name}. Keep one set in it.")
 
-    def pair(test: bool) -> Examples:
+    def pair(test: bool, like: Examples | None) -> Examples:
         if (test, False) not in found or (test, True) not in found:
             raise LabError(
                 f"{folder} needs images and labels named as MNIST's are: "
                 f"{'t10k' if test else 'train'}-images-idx3-ubyte and ...-labels-idx1-ubyte."
             )
-        return _examples(read_idx(found[test, False]), read_idx(found[test, True]), folder)
+        return _examples(
+            read_idx(found[test, False]), read_idx(found[test, True]), folder, task, like
+        )
 
-    examples = pair(test=False)
-    examples.test = pair(test=True) if any(test for test, _ in found) else None
+    examples = pair(test=False, like=None)
+    examples.test = pair(test=True, like=examples) if any(test for test, _ in found) else None
     return examples
 
 
@@ -73,19 +77,21 @@ def pick(arrays: dict[str, np.ndarray], names: tuple[str, ...], part: str) -> np
     return next((arrays[key] for key in keys if key in arrays), None)
 
 
-def read_npz_examples(path: Path, target: str | None) -> Examples:
+def read_npz_examples(
+    path: Path, target: str | None, task: Task | None, like: Examples | None
+) -> Examples:
     arrays = read_npz(path)
 
-    def pair(part: str) -> Examples | None:
+    def pair(part: str, like: Examples | None) -> Examples | None:
         x, y = pick(arrays, INPUTS, part), pick(arrays, (target,) if target else LABELS, part)
-        return None if x is None or y is None else _examples(x, y, path)
+        return None if x is None or y is None else _examples(x, y, path, task, like)
 
-    if not (examples := pair("train")):
+    if not (examples := pair("train", like)):
         raise LabError(
             f"{path} needs arrays x and {target or 'y'} (or x_train, y_train, x_test and y_test). "
             f"It has: {', '.join(arrays)}."
         )
-    examples.test = pair("test")
+    examples.test = pair("test", examples)
     return examples
 
 
@@ -112,14 +118,25 @@ def as_inputs(x: np.ndarray, where: Path) -> np.ndarray:
     return np.ascontiguousarray(x, np.uint8 if pixels else np.float32)
 
 
-def _examples(x: np.ndarray, y: np.ndarray, where: Path) -> Examples:
+def _examples(
+    x: np.ndarray, y: np.ndarray, where: Path, task: Task | None, like: Examples | None
+) -> Examples:
     x, y = as_inputs(x, where), y[:, 0] if y.shape[1:] == (1,) else y
     if y.shape != x.shape[:1]:
         raise LabError(
             f"{where}: {len(x):,} examples need one label each, not labels of shape {y.shape}."
         )
-    distinct, codes = np.unique(y, return_inverse=True)
+    distinct, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
     labels = [str(label).removesuffix(".0") for label in distinct.astype(str)]
-    codes = np.where(np.isnan(y), -1, codes) if y.dtype.kind == "f" else codes
-    about = {"columns": plain_columns(x.shape[1])} if x.ndim == 2 else {}
-    return Examples(x, labels, codes, about=about)
+    in_numbers, known = y.dtype.kind in "iuf", len(labels) - ("nan" in labels[-1:])
+    numeric = like.labels is None if like else task == "regression"
+    if in_numbers and not like and not task:
+        numeric = is_quantity(labels[:known], counts[:known], labelled=True)
+    about = DataAbout(columns=plain_columns(x.shape[1])) if x.ndim == 2 else DataAbout()
+    notes = [] if like else [task_note(numeric, in_numbers)]
+    if not numeric:
+        codes = np.where(np.isnan(y), -1, codes) if y.dtype.kind == "f" else codes
+        return Examples(x, labels, codes, about=about, notes=notes)
+    if not in_numbers or np.isinf(y).any():
+        raise LabError(f"{where}: regression needs finite numbers as targets. Correct them.")
+    return Examples(x, None, y.astype(np.float64), about=about, notes=notes)

@@ -1,49 +1,40 @@
 """What could make a baseline untrustworthy: the wrong kind of target, a leak, an imbalance."""
 
 import difflib
-import re
 from collections.abc import Iterator
 
 import numpy as np
 
+from perceptlab.data.about import Column
+from perceptlab.data.fences import fences, is_wild
 from perceptlab.data.readers.columns import recode
 from perceptlab.data.readers.examples import Examples
 from perceptlab.data.readers.options import MAX_CLASSES, FileOptions
-from perceptlab.data.readers.quantities import Column
-from perceptlab.data.readers.spelling import name_key, value_key
+from perceptlab.data.readers.spelling import value_key
+from perceptlab.data.readers.tasks import FEWEST, NUMBER
+from perceptlab.data.readers.wild import named_rows
 from perceptlab.errors import LabError
-
-NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?(e[+-]?\d+)?")
-MOST_WHOLE, MOST_FRACTIONAL = 30, 10  # distinct numbers in a target column that count as classes
 
 
 def name_classes(
     parts: list[Examples], options: FileOptions
 ) -> tuple[list[str], np.ndarray, list[str]]:
     """The class names in order, every example's class (-1 for none), and notes."""
-    keys = [[value_key(label, options.keep_case) for label in part.labels] for part in parts]
+    keys = [[value_key(label, options.keep_case) for label in part.labels or []] for part in parts]
     names: dict[str, str] = {}
     for part, its_keys in zip(parts, keys, strict=True):
-        used = {its_keys[code]: part.labels[code] for code in np.unique(part.y[part.y >= 0])[::-1]}
+        labels = part.labels or []
+        used = {its_keys[code]: labels[code] for code in np.unique(part.y[part.y >= 0])[::-1]}
         if names and (unknown := sorted(used[key] for key in used.keys() - names.keys())):
             raise _unknown_labels(unknown, list(names.values()), options)
         names = used | names
     order, where = sorted(names), f"{options.path}: the target {options.target or ''}".strip()
     if all(map(NUMBER.fullmatch, order)):
         order.sort(key=lambda key: float(key.replace(",", ".")))
-        whole = not any(re.search("[.,e]", key) for key in order)
-        named = "habits" in parts[0].about  # whole numbers in arrays and folders are always classes
-        most = MOST_FRACTIONAL if not whole else MOST_WHOLE if named else MAX_CLASSES
-        declared = name_key(options.target or "") in map(name_key, options.types)
-        if len(order) > most and not declared:
-            raise LabError(
-                f"{where} looks continuous: it has {len(order):,} different numbers, and "
-                "perceptlab predicts classes. Sort the values into a few bands; or, if they are "
-                "classes, make the column a category under `types`."
-            )
     if len(order) > MAX_CLASSES:
         raise LabError(
-            f"{where} has {len(order):,} classes, past the limit of {MAX_CLASSES}. Merge some."
+            f"{where} has {len(order):,} classes, past the limit of {MAX_CLASSES}. Merge some, "
+            "or, if they are numbers, set `task: regression`."
         )
     if len(order) < 2:
         found = f"only one class, {names[order[0]]!r}" if order else "no values"
@@ -51,9 +42,30 @@ def name_classes(
     y = np.concatenate(
         [recode(p.y, its_keys, order) for p, its_keys in zip(parts, keys, strict=True)]
     )
-    unlabelled = np.count_nonzero(y < 0)
-    note = f"left out {unlabelled:,} rows whose target is empty or listed under `missing`"
-    return [names[key] for key in order], y, [note] if unlabelled else []
+    return [names[key] for key in order], y, list(_unlabelled(y < 0))
+
+
+def tame_numbers(
+    parts: list[Examples], options: FileOptions
+) -> tuple[list[str], np.ndarray, list[str]]:
+    """As `name_classes`, for a target that is a number: NaN where it is missing or wild."""
+    y = np.concatenate([part.y for part in parts]).astype(float)
+    own, notes = len(parts[0].y), list(_unlabelled(np.isnan(y)))
+    low, high = fences(y[:own])
+    if low == high:
+        raise LabError(
+            f"{options.path}: the target {options.target or 'y'} needs at least two different "
+            "numbers. Choose another `target`."
+        )
+    if len(wild := np.flatnonzero(is_wild(y, (low, high)))):
+        y[wild] = np.nan
+        notes.append(f"left out {named_rows(wild, own)}: the target is far from all the others")
+    return [], y, notes
+
+
+def _unlabelled(rows: np.ndarray) -> Iterator[str]:
+    if rows.any():
+        yield f"left out {rows.sum():,} rows whose target is empty or listed under `missing`"
 
 
 def _unknown_labels(unknown: list[str], known: list[str], options: FileOptions) -> LabError:
@@ -71,18 +83,24 @@ def _unknown_labels(unknown: list[str], known: list[str], options: FileOptions) 
 def giveaways(
     x: np.ndarray, y: np.ndarray, rows: np.ndarray, columns: list[Column]
 ) -> Iterator[str]:
-    """Columns that all but determine the class: sorted by one, neighbours share their label."""
+    """Columns that all but determine the target: sorted by one, neighbours have the same."""
     rows = np.random.default_rng(0).permutation(rows)[:20_000]
-    shares = np.bincount(y[rows]) / len(rows)
-    by_chance = 1 - np.sum(shares**2)  # how often neighbours differ if the column tells nothing
+    numeric = y.dtype.kind == "f"
+    _, codes, counts = np.unique(y[rows], return_inverse=True, return_counts=True)
+    shares = counts / len(rows)
+    ranks = (np.cumsum(shares) - shares / 2)[codes]
+    # How far neighbours are apart if the column tells nothing; and, for classes, if it is a
+    # perfect threshold, which still changes label once between each two.
+    by_chance = ranks.var() / 3 if numeric else 1 - np.sum(shares**2)
+    changes = 0 if numeric else len(shares) - 1
     for at, column in enumerate(columns):
-        order = rows[np.argsort(x[rows, at], kind="stable")]
-        values, labels = np.nan_to_num(x[order, at], nan=np.inf), y[order]
-        differ, tied = labels[1:] != labels[:-1], values[1:] == values[:-1]
+        order = np.argsort(x[rows, at], kind="stable")
+        values, steps = np.nan_to_num(x[rows[order], at], nan=np.inf), np.diff(ranks[order])
+        differ, tied = steps**2 if numeric else steps != 0, values[1:] == values[:-1]
         if tied.mean() >= 0.7:
             rate = differ[tied].mean()
-        else:  # even a perfect threshold changes label once between each two classes
-            rate = 1 if "categories" in column else (differ.sum() - len(shares) + 1) / len(differ)
+        else:
+            rate = 1 if "categories" in column else (differ.sum() - changes) / len(differ)
         if len(rows) >= 30 and rate <= 0.03 * by_chance:
             yield (
                 f"WARNING: {column['name']} alone gives the target away. If it would not be known "
@@ -90,8 +108,15 @@ def giveaways(
             )
 
 
+def tiny(y: np.ndarray, classes: list[str]) -> Iterator[str]:
+    names = [repr(classes[at]) for at in np.flatnonzero(np.bincount(y[y >= 0]) < FEWEST)]
+    if names:
+        listed = ", ".join(names[:10]) + (", ..." if names[10:] else "")
+        yield f"classes with too few examples to test, which stay in training: {listed}"
+
+
 def imbalance(y: np.ndarray) -> Iterator[str]:
-    counts = np.bincount(y)
+    counts = np.unique(y, return_counts=True)[1]
     if counts.max() > 4 * counts.min():
         yield (
             f"the classes are imbalanced (the largest is {counts.max() / len(y):.0%}, the smallest "

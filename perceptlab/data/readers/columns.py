@@ -1,9 +1,7 @@
 """Decides what each column of a table is, and turns the columns into one matrix.
 
-A column is described by a small dict, which is saved with the model: `name`, `kind`, for a
-category its `categories`, for a number or a date how it is written (see quantities.py), and for a
-part of a date which `part`. In the matrix a category is its position in that list (-1 if
-unknown), and a missing number is NaN.
+A column's description is saved with the model. In the matrix a category is its position in the
+description's list (-1 if unknown), and a missing number is NaN.
 """
 
 import re
@@ -12,12 +10,15 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from perceptlab.data.about import Column
+from perceptlab.data.readers.examples import Reading
 from perceptlab.data.readers.options import MAX_CATEGORIES, FileOptions
-from perceptlab.data.readers.quantities import Column, Survey, read_values
+from perceptlab.data.readers.quantities import Survey, read_values
 from perceptlab.data.readers.table import Table, Words
 from perceptlab.errors import LabError
 
 MISSING = ""  # the category of an empty cell
+UNREADABLE = "unreadable"
 TRUE, FALSE = {"true", "yes", "t", "y", "1"}, {"false", "no", "f", "n", "0"}
 # "id" counts only as a word of its own: not in amount_paid, max_bid or lipid.
 ID_NAME = re.compile(
@@ -36,24 +37,28 @@ DATE_PARTS: dict[str, tuple[range, Callable[[np.ndarray], np.ndarray]]] = {
 
 
 def choose_columns(
-    table: Table, options: FileOptions
+    survey: Survey, readings: dict[str, Reading], group: str | None, options: FileOptions
 ) -> tuple[list[Column], np.ndarray, list[str]]:
     """The columns worth learning from, their matrix, and a summary for the user."""
+    table = survey.table
     set_aside = {table.spelled(name): "ignored" for name in options.ignore}
-    set_aside |= {table.spelled(options.group): "groups the splits"} if options.group else {}
+    set_aside |= {group: "groups the splits"} if group else {}
     types = {table.spelled(name): kind for name, kind in options.types.items()}
-    columns, vectors, by_kind = [], [], dict[str, list[str]]()
-    survey, target, gaps = Survey(table), table.spelled(options.target or ""), list[str]()
-    for name in table.names:
-        if name == target:
+    columns, vectors, by_kind, gaps = [], [], dict[str, list[str]](), list[str]()
+    for name, found in readings.items():
+        if name not in set_aside and (name in types or found.useless == UNREADABLE):
+            found = _read(survey, name, types.get(name))
+        if reason := set_aside.get(name) or found.useless:
+            by_kind.setdefault(f"left out ({reason})", []).append(name)
             continue
-        found = set_aside.get(name) or _read(survey, name, types.get(name))
-        if isinstance(found, str):
-            by_kind.setdefault(f"left out ({found})", []).append(name)
-            continue
-        by_kind.setdefault(f"read as {found[0]['kind']}", []).append(name)
-        gaps += _gaps(*found)
-        for column, vector in _with_parts(*found):
+        if (count := len(found.column.get("categories", [])) - 1) > MAX_CATEGORIES:
+            raise LabError(
+                f"{table.path}, column {name!r}: {count:,} categories is past the limit of "
+                f"{MAX_CATEGORIES:,}. List the column under `ignore`, or merge its rare values."
+            )
+        by_kind.setdefault(f"read as {found.column['kind']}", []).append(name)
+        gaps += _gaps(found.column, found.values)
+        for column, vector in _with_parts(found.column, found.values):
             columns.append(column)
             vectors.append(vector)
     notes = [f"{kind}: {_listed(names, kind)}" for kind, names in by_kind.items()]
@@ -78,26 +83,32 @@ def _listed(names: list[str], kind: str) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
 
 
-def _read(survey: Survey, name: str, wanted: str | None) -> tuple[Column, np.ndarray] | str:
-    """A column and its values, or why it is left out. A `wanted` type is never second-guessed."""
+def read_unasked(survey: Survey, name: str) -> Reading:
+    """A column as it is read by default. A fault in it matters only if it becomes an input."""
+    try:
+        return _read(survey, name, None)
+    except LabError:
+        return _category(name, survey.table.words(name), UNREADABLE)
+
+
+def _read(survey: Survey, name: str, wanted: str | None) -> Reading:
+    """A `wanted` type is never second-guessed."""
     table, kind = survey.table, wanted or survey.likeliest(name)
     if kind == "number" and not wanted and ID_NAME.search(name):
         fractional = any(re.fullmatch(r"-?\d*[.,]\d+", key) for key in table.words(name).keys)
         kind = kind if fractional else None
     if kind in ("number", "date") and (found := survey.describe(name, kind, bool(wanted))):
-        return (not wanted and _useless_numbers(name, found[1], kind)) or found
+        return Reading(*found, None if wanted else _useless_numbers(name, found[1], kind))
     words = table.words(name)
-    if useless := not wanted and _useless_words(name, words):
-        return useless
-    if kind == "boolean" or (not wanted and _is_boolean(set(words.keys))):
-        return {"name": name, "kind": "boolean"}, _truths(table, name, words)
-    if len(words.keys) > MAX_CATEGORIES:
-        raise LabError(
-            f"{table.path}, column {name!r}: {len(words.keys):,} categories is past the limit of "
-            f"{MAX_CATEGORIES:,}. List the column under `ignore`, or merge its rare values."
-        )
-    column = {"name": name, "kind": "category", "categories": [MISSING, *words.keys]}
-    return column, words.codes + 1.0
+    useless = None if wanted else _useless_words(name, words)
+    if kind == "boolean" or (not wanted and not useless and _is_boolean(set(words.keys))):
+        return Reading({"name": name, "kind": "boolean"}, _truths(table, name, words))
+    return _category(name, words, useless)
+
+
+def _category(name: str, words: Words, useless: str | None) -> Reading:
+    column = Column(name=name, kind="category", categories=[MISSING, *words.keys])
+    return Reading(column, words.codes + 1.0, useless)
 
 
 def _useless_numbers(name: str, values: np.ndarray, kind: str) -> str | None:

@@ -1,11 +1,10 @@
 """Brings images of more than 8 bits a pixel, which Pillow would clip, to 8 bits."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from PIL import Image
 
-Levels = Sequence[float]  # the values that become black and white
+from perceptlab.data.about import Levels
+
 USUAL_BITS = (8, 10, 12, 16)
 
 
@@ -41,6 +40,6 @@ def eight_bits(image: Image.Image, levels: Levels | None) -> Image.Image:
         most = float(pixels.max())
         whites = [2.0**bits for bits in USUAL_BITS if most < 2**bits] or [most]
         white = 1.0 if image.mode == "F" and most <= 1 else whites[0]
-        levels = min(0.0, float(pixels.min())), white
+        levels = [min(0.0, float(pixels.min())), white]
     black, white = levels
     return Image.fromarray(((pixels - black) * (256 / (white - black))).clip(0, 255).astype("u1"))

@@ -1,79 +1,134 @@
-"""Splits the user's examples so that nothing in validation or test was seen in training."""
+"""Divides the user's rows, so that no score is earned on what training has already seen."""
 
-import hashlib
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from perceptlab.data.dataset import SPLITS
-from perceptlab.data.readers.options import FileOptions
-from perceptlab.data.splitting import assign
+from perceptlab.data.readers.chronology import stretches
+from perceptlab.data.readers.dealing import deal_folds, first_alike, hold_out, lots
+from perceptlab.data.readers.options import VALIDATION, FileOptions
 from perceptlab.errors import LabError
 
-LEFT_OUT, TEST = -1, SPLITS.index("test")
+LEFT_OUT, TEST = -1, -2  # any other part is a fold; or, with none, 0 to train and 1 to validate
+VALIDATED_STRETCHES, TEST_STRETCHES = 20, 10
 
 
-def divide(
-    x: np.ndarray,
-    y: np.ndarray,
-    classes: list[str],
-    own_rows: int,
-    groups: np.ndarray | None,
-    options: FileOptions,
-) -> tuple[np.ndarray, list[str]]:
-    """Each row's position in SPLITS, or LEFT_OUT; and notes.
+@dataclass(frozen=True)
+class Rows:
+    """All that the division depends on. Each array is [rows]."""
 
-    Rows past `own_rows` came as the test set.
-    """
-    family = row_numbers(x)
-    repeats = len(family) - len(np.unique(family))
-    notes = [f"{repeats:,} rows repeat another's inputs; such rows stay in one split"] * bool(
-        repeats
-    )
-    if groups is not None:
-        family = _joined(family, groups)
-    part = np.where(y < 0, LEFT_OUT, np.where(np.arange(len(y)) < own_rows, 0, TEST)).astype(
-        np.int8
-    )
-    if (leaked := (part == 0) & np.isin(family, family[part == TEST])).any():
-        part[leaked] = LEFT_OUT
+    own: int  # how many are the main file's; the rest came as the test set
+    usable: np.ndarray  # whether it has a target
+    strata: np.ndarray  # the first row of its class
+    original: np.ndarray  # the row that it is a copy of, or itself
+    leader: np.ndarray | None  # the first row of its group
+    times: np.ndarray | None = None
+
+    @property
+    def draws(self) -> np.ndarray:
+        return self.original if self.leader is None else self.leader[self.original]
+
+
+class Division(NamedTuple):
+    part: np.ndarray
+    draw: np.ndarray
+    folds: int
+    notes: list[str]
+
+
+def divide(rows: Rows, folds: int, options: FileOptions) -> Division:
+    own = np.arange(len(rows.usable)) < rows.own
+    leaked, notes = _in_test_set(rows, own)
+    free = own & rows.usable & ~leaked
+    test_share = options.test_share if own.all() else 0.0
+    part = np.where(rows.usable & ~own, TEST, LEFT_OUT)
+    if rows.times is None:
+        part[free] = _dealt(rows, test_share, folds, options)[free[: rows.own]]
+    else:
+        part[free] = _in_order(rows.times[free], test_share, folds, options)
+    strays = _strays(rows, part, free, options.seed)
+    if folds and not options.folds and rows.times is not None and strays.sum() > free.sum() / 4:
+        return divide(rows, 0, options)  # fewer cuts in time go through fewer groups
+    if strays.any():
+        part[strays] = LEFT_OUT
+        notes.append(f"left out {strays.sum():,} rows whose group or original is in another split")
+    _require_all(part, folds + (rows.times is not None) if folds else 2, own, options)
+    draw = rows.draws if rows.times is None else _stretch_draws(rows.times, part, rows.draws)
+    return Division(part, draw, folds, notes)
+
+
+def _in_test_set(rows: Rows, own: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    """The main file's rows that a separate test set repeats, or has the group of."""
+    tested, notes = ~own & rows.usable, []
+    leaked = own & np.isin(rows.original, rows.original[tested])
+    if rows.leader is not None:
+        shared = own & np.isin(rows.leader, rows.leader[tested])
+        if shared.sum() > 0.9 * rows.own:
+            notes.append("WARNING: the test file has training's groups, so it tests no new ones")
+        else:
+            leaked |= shared
+    if leaked.any():
         notes.append(
-            f"left out {leaked.sum():,} training rows whose inputs or group are in the test set"
+            f"left out {leaked.sum():,} training rows whose copy or group is in the test set"
         )
-    free = part == 0
-    shares = [options.validation, options.test_share if own_rows == len(y) else 0.0]
-    if free.any():
-        part[free] = assign(y[free], shares, options.seed, family[free])
+    return leaked, notes
 
-    needed = [number for number, share in enumerate([1.0, *shares]) if share]
-    for label, name in enumerate(classes):
-        if not np.isin(needed, part[free & (y == label)]).all():
-            rows = family[free & (y == label)]
-            raise LabError(
-                f"{options.path}: the class {name!r} is too small to split. It has {len(rows)} "
-                f"examples to draw on, in {len(np.unique(rows))} groups (identical rows stay "
-                f"together), and needs at least {len(needed)} groups of its own. Add examples, "
-                "merge it into another class, or remove its rows."
-            )
-    if not (part == TEST).any():
+
+def _dealt(rows: Rows, test_share: float, folds: int, options: FileOptions) -> np.ndarray:
+    """Copies are dealt as any row is, and only then moved, so that they shift no other row."""
+    places = np.arange(rows.own)
+    leader = places if rows.leader is None else rows.leader[: rows.own]
+    dealt, part = places[leader == places], np.full(rows.own, TEST)
+    dealt = dealt[~hold_out(rows.strata[dealt], test_share, options.seed, 0)]
+    if folds:
+        part[dealt] = deal_folds(rows.strata[dealt], folds, options.seed)
+    else:
+        share = (options.validation or VALIDATION) / (1 - test_share)
+        part[dealt] = hold_out(rows.strata[dealt], share, options.seed, 1)
+    return np.asarray(part[leader[rows.original[leader]]])
+
+
+def _in_order(times: np.ndarray, test_share: float, folds: int, options: FileOptions) -> np.ndarray:
+    """A row with no time is only ever trained on."""
+    part, dated = np.zeros(len(times), np.int64), np.flatnonzero(~np.isnan(times))
+    if test_share:
+        late = stretches(times[dated], np.array([1 - test_share, test_share])) == 1
+        part[dated[late]], dated = TEST, dated[~late]
+    validation = options.validation or VALIDATION
+    shares = np.ones(folds + 1) if folds else np.array([1 - test_share - validation, validation])
+    part[dated] = stretches(times[dated], shares)
+    return part
+
+
+def _strays(rows: Rows, part: np.ndarray, free: np.ndarray, seed: int) -> np.ndarray:
+    """Rows that time parts from their group, or that time or a group parts from their original."""
+    strays, places = np.zeros(len(part), bool), np.flatnonzero(free)
+    if rows.leader is not None and rows.times is not None:  # a group stays where a random row is
+        mixed = places[np.argsort(lots(seed, places))]
+        strays[mixed] = part[mixed] != part[mixed[first_alike(rows.leader[mixed])]]
+    places = places[~strays[places]]
+    strays[places] = part[places] != part[places[first_alike(rows.original[places])]]
+    return strays
+
+
+def _stretch_draws(times: np.ndarray, part: np.ndarray, draws: np.ndarray) -> np.ndarray:
+    draw = np.zeros(len(part), np.int64)
+    for rows, count in ((part > 0, VALIDATED_STRETCHES), (part == TEST, TEST_STRETCHES)):
+        undated = np.isnan(times[rows]).all()  # a separate test file may have no times
+        found = draws[rows] if undated else stretches(times[rows], np.ones(count))
+        draw[rows] = draw.max() + 1 + found
+    return draw
+
+
+def _require_all(part: np.ndarray, parts: int, own: np.ndarray, options: FileOptions) -> None:
+    tested = (part == TEST).any()
+    if not own.all() and not tested:
         raise LabError(f"{options.test or options.path}: none of the test examples has a label.")
-    return part, notes
-
-
-def row_numbers(x: np.ndarray) -> np.ndarray:
-    """The same number for identical rows."""
-    hashes = bytearray()
-    for start in range(0, len(x), 10_000):
-        for row in np.ascontiguousarray(x[start : start + 10_000]):
-            hashes += hashlib.sha256(row).digest()[:8]
-    return np.unique(np.frombuffer(hashes, np.uint64), return_inverse=True)[1]
-
-
-def _joined(family: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """One number for all rows that are linked, by being identical or by sharing a group."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    grouped = groups != ""
-    group = np.unique(groups[grouped], return_inverse=True)[1] + len(family)
-    links = coo_array((np.ones(len(group)), (family[grouped], group)), shape=(2 * len(family),) * 2)
-    return np.asarray(connected_components(links, directed=False)[1][family])
+    if len(np.unique(part[part >= 0])) < parts or (options.test_share and not tested):
+        raise LabError(
+            f"{options.path} is too small to split: its {np.count_nonzero(part != LEFT_OUT):,} "
+            "usable rows leave a split or a fold empty. Copies, rows of one `group` and rows of "
+            "one `time` count as one, and a class needs three to be tested. Add rows, or set "
+            "`folds: 2` or `test_share: 0`."
+        )

@@ -11,7 +11,8 @@ from PIL import Image, ImageOps
 
 from perceptlab.base.files import visible_files
 from perceptlab.base.workers import cores
-from perceptlab.data.readers.depth import Levels, eight_bits, extent, is_deep, levels_of
+from perceptlab.data.about import Levels
+from perceptlab.data.readers.depth import eight_bits, extent, is_deep, levels_of
 from perceptlab.data.readers.examples import Examples
 from perceptlab.data.readers.options import MAX_PHOTO_PIXELS, MAX_PIXELS
 from perceptlab.errors import LabError

@@ -1,26 +1,24 @@
 """From an entry of `files` to a data set: read, label, split, and say what was done."""
 
-import zlib
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
 
-from perceptlab.base.files import digest
-from perceptlab.data.dataset import SPLITS, Dataset, Split
+from perceptlab.data.about import Column, Splitting
+from perceptlab.data.dataset import Dataset, Origin, Split
+from perceptlab.data.identity import prefix_digests
 from perceptlab.data.readers import arrays
-from perceptlab.data.readers.checks import giveaways, imbalance, name_classes
-from perceptlab.data.readers.columns import choose_columns, column_names, encode_columns, recode
-from perceptlab.data.readers.dividing import LEFT_OUT, divide
+from perceptlab.data.readers.checks import giveaways, imbalance, name_classes, tame_numbers, tiny
+from perceptlab.data.readers.dividing import TEST, Division, Rows, divide
 from perceptlab.data.readers.examples import Examples
 from perceptlab.data.readers.images import read_image_folder
-from perceptlab.data.readers.labels import read_labels
-from perceptlab.data.readers.opening import open_table
+from perceptlab.data.readers.kinship import relate
 from perceptlab.data.readers.options import FileOptions
-from perceptlab.data.readers.quantities import Column
-from perceptlab.data.readers.source import Source
-from perceptlab.data.readers.spelling import name_key
+from perceptlab.data.readers.tabular import read_table
+from perceptlab.data.readers.wild import with_ranges
 from perceptlab.errors import LabError
+
+FOLDS, MOST_FOLDED_ROWS, MOST_FOLDED_CELLS = 5, 50_000, 50_000_000
 
 
 def build_dataset(folder: Path, options: FileOptions) -> Dataset:
@@ -32,95 +30,106 @@ def build_dataset(folder: Path, options: FileOptions) -> Dataset:
                 "own. A folder holds its test examples in `test/`, or in t10k-* files."
             )
         main.test = read_examples(folder / options.test, options, like=main)
-    parts = [part for part in (main, main.test) if part]
-    if len({(part.x.shape[1:], part.x.dtype) for part in parts}) > 1:
-        raise LabError(
-            f"{options.path}: the test examples have another shape or type than the rest."
-        )
-    classes, y, notes = name_classes(parts, options)
-    x = np.concatenate([part.x for part in parts]) if main.test else main.x
-    groups = (
-        np.concatenate([p.groups for p in parts if p.groups is not None]) if options.group else None
-    )
-    part, more = divide(x, y, classes, len(main.y), groups, options)
-    notes = [*(note for source in parts for note in source.notes), *notes, *more]
-
-    about = dict(main.about)
-    if columns := about.get("columns"):
-        about["columns"] = columns = [
-            _trained_on(c, x[:, at], part == 0) for at, c in enumerate(columns)
-        ]
-        notes += giveaways(x, y, np.flatnonzero((part == 0) | (part == 1)), columns)
-    splits = {name: Split(x, y).take(part == number) for number, name in enumerate(SPLITS)}
-    if columns:
-        about["fingerprints"] = {name: _fingerprint(s.x, columns) for name, s in splits.items()}
-    sizes = ", ".join(f"{len(split.y):,} {name}" for name, split in splits.items())
-    summary = f"{np.sum(part != LEFT_OUT):,} examples in {len(classes)} classes: {sizes}"
-    about["notes"] = [summary, *notes, *imbalance(splits["train"].y)]
-    return Dataset(**splits, classes=classes, about=about, parts=part[: len(main.y)])
+    return split_examples(main, options)
 
 
 def read_examples(path: Path, options: FileOptions, like: Examples | None = None) -> Examples:
     if not path.is_dir() and path.suffix.lower() != ".npz" and not arrays.is_idx(path):
-        return _read_table(path, options, like)
-    if options.group or options.ignore or options.types:
-        raise LabError(f"{path} has no named columns. Remove `group`, `ignore` and `types`.")
+        return read_table(path, options, like)
+    if options.ignore or options.types or str in (type(options.group), type(options.time)):
+        raise LabError(
+            f"{path} has no named columns. Remove `group`, `time`, `ignore` and `types`."
+        )
     if arrays.is_idx(path):
         raise LabError(f"{path} is one of a set. Name the folder that holds the IDX files.")
     if not path.is_dir():
-        return arrays.read_npz_examples(path, options.target)
+        return arrays.read_npz_examples(path, options.target, options.task, like)
     if any(map(arrays.is_idx, path.iterdir())):
-        return arrays.read_idx_folder(path)
+        return arrays.read_idx_folder(path, options.task)
+    if options.task == "regression":
+        raise LabError(f"{path}: a folder of images has classes. Remove `task`.")
     return read_image_folder(path, options.size)
 
 
-def _read_table(path: Path, options: FileOptions, like: Examples | None) -> Examples:
-    if not options.target:
-        raise LabError(f"{path}: say which column to predict, with `target`.")
-    source = Source(path, [options.target], options)
-    if like:
-        wanted = [options.target, *column_names(like.about["columns"])]
-        unnamed = options.model_copy(update={"sheet": None, "member": None})
-        source = Source(path, wanted, unnamed, like.about["habits"])
-    with open_table(source) as table:
-        name = table.spelled(options.target)
-        if like:
-            columns = like.about["columns"]
-            x, notes = encode_columns(table, columns)[0], list[str]()
-        else:
-            columns, x, notes = choose_columns(table, options)
-        target, on_labels = read_labels(table, name, options, like.labels if like else None)
-        said = [f"{path.name}: {note}" if like else note for note in table.notes]
-        notes = [*said, *notes, *on_labels]
-        groups = None
-        if options.group:
-            words = table.words(options.group)
-            groups = np.array([*words.keys, ""], object)[words.codes]
-        habits = {"names": table.names, "target": name}
-        about = {
-            "columns": columns,
-            "habits": habits | options.model_dump(include={"sheet", "member"}),
+def split_examples(main: Examples, options: FileOptions) -> Dataset:
+    """Reads no file: `options.path` only names the examples in messages."""
+    parts, own = [part for part in (main, main.test) if part], len(main.y)
+    if len({(part.x.shape[1:], part.x.dtype) for part in parts}) > 1:
+        raise LabError(
+            f"{options.path}: the test examples have another shape or type than the rest."
+        )
+    x = np.concatenate([part.x for part in parts]) if main.test else main.x
+    classes, y, notes = (tame_numbers if main.labels is None else name_classes)(parts, options)
+    rows, time, on_kin = relate(parts, x, y, options)
+    about = main.about.copy()
+    division = divide(rows, _folds(rows, about.get("columns"), options), options)
+    splits, origins = _splits(Split(x, y), division, own)
+    notes = [*(note for part in parts for note in part.notes), *notes, *on_kin, *division.notes]
+
+    if "columns" in about:
+        about["columns"], on_wild = with_ranges(about["columns"], x, division.part >= 0, own)
+        trained = np.flatnonzero(division.part >= 0)
+        notes += [*on_wild, *giveaways(x, y, trained, about["columns"])]
+        targets = y if classes else np.concatenate([part.y for part in parts])
+        about["prefixes"] = {
+            "validation": prefix_digests(targets[:own]),
+            "test": prefix_digests(targets[own:] if main.test else targets),
         }
-        return Examples(x, target.spellings, target.codes, groups=groups, about=about, notes=notes)
+    about.setdefault("target", options.target or "y")
+    group = about.get("habits", {}).get("group")
+    about["splitting"] = _splitting(rows, group, time, division.folds)
+    notes.append(about["splitting"]["why"])
+    if "habits" in about:
+        about["habits"] = {**about["habits"], "time": time}
+    if classes:
+        notes += [*tiny(y, classes), *imbalance(splits["train"].y)]
+    about["notes"] = [_summary(splits, classes, division.folds), *notes]
+    test = splits.get("test")
+    return Dataset(splits["train"], test, classes, splits.get("validation"), about, origins)
 
 
-def _trained_on(column: Column, codes: np.ndarray, training: np.ndarray) -> Column:
-    """Keep only the categories of the training split; `codes` is changed to match."""
-    if "categories" not in column:
-        return column
-    seen = [column["categories"][int(code)] for code in np.unique(codes[training]) if code >= 0]
-    codes[:] = recode(codes, column["categories"], seen)
-    return {**column, "categories": seen}
+def _folds(rows: Rows, columns: list[Column] | None, options: FileOptions) -> int:
+    if options.folds or options.validation or not columns:
+        return options.folds or 0
+    held_out = options.test_share if rows.own == len(rows.usable) else 0
+    trained = np.count_nonzero(rows.usable[: rows.own]) * (1 - held_out)
+    width = sum(len(column.get("categories", "1")) for column in columns)
+    return FOLDS if trained <= MOST_FOLDED_ROWS and trained * width <= MOST_FOLDED_CELLS else 0
 
 
-def _fingerprint(x: np.ndarray, columns: list[Column]) -> dict[str, str]:
-    """A digest per column, so that runs with and without some column remain comparable."""
-    prints, alike = {}, Counter(map(name_key, column_names(columns)))
-    for column, values in zip(columns, x.T, strict=True):
-        if "categories" in column:
-            words = [zlib.crc32(word.encode()) for word in column["categories"]]
-            values = np.array([*words, -1])[values.astype(int)]
-        name = name_key(column["name"])
-        key = f"{column['name'] if alike[name] > 1 else name}/{column['kind']}/{column.get('part')}"
-        prints[digest(key.encode())[:8]] = digest(np.ascontiguousarray(values))[:8]
-    return prints
+def _splits(
+    whole: Split, division: Division, own: int
+) -> tuple[dict[str, Split], dict[str, Origin]]:
+    part, place = division.part, np.arange(len(division.part))
+    place[own:] -= own
+    chosen = (
+        {"train": part >= 0} if division.folds else {"train": part == 0, "validation": part == 1}
+    )
+    if (part == TEST).any():
+        chosen["test"] = part == TEST
+    origin = Origin(place, division.draw, part.clip(0, None if division.folds else 0))
+    return (
+        {name: whole.take(rows) for name, rows in chosen.items()},
+        {name: origin.take(rows) for name, rows in chosen.items()},
+    )
+
+
+def _splitting(rows: Rows, group: str | None, time: str | None, folds: int) -> Splitting:
+    together = f"rows that share their {group or 'group'} stay in one split (see `group`)"
+    if time:
+        why = (
+            f"the rows latest in {time} are held out, and validation follows training (see `time`)"
+        )
+        why += "" if rows.leader is None else f"; {together}"
+        return Splitting(by="time", column=time, folds=folds, why=why)
+    if rows.leader is not None:
+        return Splitting(by="group", column=group, folds=folds, why=together)
+    return Splitting(by="rows", column=None, folds=folds, why="rows are split at random")
+
+
+def _summary(splits: dict[str, Split], classes: list[str], folds: int) -> str:
+    sizes = [f"{len(split.y):,} {name}" for name, split in splits.items()]
+    if folds:
+        sizes[0] += f" in {folds} folds"
+    kind = f"in {len(classes)} classes" if classes else "of a number"
+    return f"{sum(len(split.y) for split in splits.values()):,} examples {kind}: {', '.join(sizes)}"

@@ -16,6 +16,9 @@ MAX_CLASSES = 200
 MAX_PIXELS = 750_000_000  # values in a whole set of images, once resized
 MAX_PHOTO_PIXELS = 80_000_000  # in one image file
 
+VALIDATION = 0.1  # the share of the rows, where there is one split and the entry names none
+Task = Literal["classification", "regression"]
+
 PARQUET = (".parquet", ".pq")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
@@ -54,10 +57,24 @@ class FileOptions(ReadOptions):
     )
     target: str | None = option(None, "The column to predict. Folders need none.")
     test: str | None = option(None, "A separate file of test examples.")
-    test_share: float = option(0.2, "Held out for testing, unless `test` is given.", gt=0, lt=1)
-    validation: float = option(0.1, "Held out for early stopping and choices.", gt=0, lt=1)
+    task: Task | None = option(None, "classification or regression; null decides by the target.")
+    test_share: float = option(0.2, "Held out for testing, unless `test` is given.", ge=0, lt=1)
+    folds: int | None = option(
+        None,
+        "For cross-validation; null is 5, or one split for images and large tables.",
+        ge=2,
+        le=20,
+    )
+    validation: float | None = option(
+        None, "Held out as one validation split, instead of folds.", gt=0, lt=1
+    )
     seed: Seed = option(0, "Fixes the splits.")
-    group: str | None = option(None, "A column whose rows stay together, such as a patient.")
+    group: str | bool | None = option(
+        True, "A column whose rows stay together, such as a patient; true decides, false is none."
+    )
+    time: str | bool | None = option(
+        True, "A column whose latest rows are held out; true decides, false is none."
+    )
     ignore: list[str] = option([], "Columns to leave out.")
     types: dict[str, Literal["number", "category", "boolean", "date"]] = option(
         {}, "Columns whose type you set, such as {zip: category}."
@@ -66,6 +83,8 @@ class FileOptions(ReadOptions):
 
     @model_validator(mode="after")
     def _leave_some_for_training(self) -> "FileOptions":
-        if self.test_share + self.validation > 0.9:
+        if self.test_share + (self.validation or VALIDATION) > 0.9:
             raise ValueError("`test_share` and `validation` may add up to 0.9 at most")
+        if self.folds and self.validation:
+            raise ValueError("`validation` is one split in place of `folds`: remove one of them")
         return self

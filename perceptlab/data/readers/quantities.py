@@ -9,14 +9,14 @@ training file showed nothing the field is None, and a cell that can be read in t
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
+from perceptlab.data.about import Column
 from perceptlab.data.readers.table import Table
 from perceptlab.errors import LabError
 
-Column = dict[str, Any]
 SURVEYED_CELLS = 100_000
 FEW = 10  # distinct values, which could as well be categories
 LARGEST = 1e30
@@ -28,9 +28,11 @@ MEASURE = re.compile(r"[a-z]+ [\d.,]+|[\d.,]+( \w+|[a-z]+)")  # about 12, 12 KG,
 class Notation:
     """The ways in which one kind of quantity is written. The macros are in table.sql."""
 
-    option: str  # chooses between two ways to read the same text
+    option: Literal["decimal", "dates"]  # chooses between two ways to read the same text
     macros: dict[str, str]  # by the option's values
-    mark: str  # changes what a cell's digits mean; also the macro that finds it
+    mark: Literal[
+        "percent", "zoned"
+    ]  # changes what a cell's digits mean; also the macro that finds it
     mark_name: str
 
 
@@ -141,7 +143,8 @@ def read_values(table: Table, column: Column) -> np.ndarray:
     """Numbers, or dates as days since 1970, by a column's description. A gap is NaN."""
     name, kind = column["name"], column["kind"]
     option = NOTATIONS[kind].option
-    column = {**column, option: getattr(table.options, option) or column.get(option)}
+    column = column.copy()
+    column[option] = getattr(table.options, option) or column.get(option)
     if not column[option] and (row := _doubts(table, name, kind)[1]) is not None:
         raise _in_doubt(table, name, kind, row)
     return _checked(table, column, _cells(table, column))

@@ -1,12 +1,12 @@
 """What a reader of tables is asked for, and what it hands back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import duckdb
 
+from perceptlab.data.about import Habits
 from perceptlab.data.readers.options import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, ReadOptions
 from perceptlab.errors import LabError
 
@@ -18,7 +18,7 @@ class Source:
     path: Path
     wanted: Sequence[str]  # names of columns that the table should have
     options: ReadOptions
-    habits: Mapping[str, Any] = field(default_factory=dict)  # of the training file, if one was read
+    habits: Habits = field(default_factory=Habits)  # of the training file, if one was read
     keep_blank: bool = False  # whether a row of empty cells counts as a row
 
     def require_size(self, rows: int, columns: int) -> None:

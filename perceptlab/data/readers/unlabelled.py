@@ -10,13 +10,15 @@ import numpy as np
 from PIL import Image
 
 from perceptlab.base.files import visible_files
+from perceptlab.data.about import Column, Habits
 from perceptlab.data.readers import arrays, images
 from perceptlab.data.readers.columns import column_names, encode_columns, plain_columns
 from perceptlab.data.readers.opening import open_table
 from perceptlab.data.readers.options import ReadOptions
 from perceptlab.data.readers.photos import silhouette
-from perceptlab.data.readers.quantities import NOTATIONS, Column
+from perceptlab.data.readers.quantities import NOTATIONS
 from perceptlab.data.readers.source import Source
+from perceptlab.data.readers.wild import far_outside
 from perceptlab.errors import LabError
 from perceptlab.options.validation import validate
 
@@ -70,7 +72,8 @@ def read_unlabelled(
     stored = read.x.reshape(-1, *shape)
     if np.dtype(about["stored_type"]).kind == "f":
         stored = stored.astype(about["stored_type"], copy=False)
-    return replace(read, x=stored)
+    far = far_outside(about.get("columns", []), stored)
+    return replace(read, x=stored, notes=[*read.notes, *far])
 
 
 def _inputs_of(path: Path) -> np.ndarray:
@@ -92,9 +95,9 @@ def _table(
         if key in trained
     }
     options = validate(ReadOptions, inherited | reading, "predict")
-    habits = {"names": column_names(columns), "target": None, "sheet": trained.get("sheet")}
+    habits = Habits(names=column_names(columns), target=None, sheet=trained.get("sheet"))
     habits |= about.get("habits", {})
-    columns = [_with_convention(column, habits) for column in columns]
+    columns = [_with_convention(column, about.get("habits", {})) for column in columns]
     with open_table(Source(path, column_names(columns), options, habits, keep_blank=True)) as table:
         x, notes = encode_columns(table, columns)
         if len(gaps := np.flatnonzero(np.isnan(x).any(1))) and "columns" in about:
@@ -108,7 +111,8 @@ def _table(
 def _with_convention(column: Column, habits: dict[str, Any]) -> Column:
     """Older models have one convention for the whole file, under the name of the kind."""
     if notation := NOTATIONS.get(column["kind"]):
-        return {notation.option: habits.get(column["kind"]), **column}
+        column = column.copy()
+        column[notation.option] = column.get(notation.option, habits.get(column["kind"]))
     return column
 
 

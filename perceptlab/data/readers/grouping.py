@@ -1,0 +1,71 @@
+"""Finds the column that says whose row each is: an identifier with many values, each repeated."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+
+from perceptlab.data.readers.columns import ID_NAME
+from perceptlab.data.readers.examples import Reading
+
+ENTITY = re.compile(
+    r"(?i)(patient|subject|subj|participant|person|individual|user|customer|client|member|account"
+    r"|household|student|employee|player|speaker|author|device|session|animal)"
+    r"[\W_]?(id|no|nr|nbr|num|number|code|key|name|#)?\.?|mrn"
+)
+CATEGORY = re.compile(
+    r"(?i)region|country|state|county|city|town|district|province|zip|post(al|.?code)|categor"
+    r"|type|class|brand|neighbou?rhood|occupation|language|colou?r|year|month|week|day|hour"
+)
+
+
+def find_group(readings: Mapping[str, Reading], y: np.ndarray, numeric: bool) -> str | None:
+    """Of several, the one with the largest groups. `numeric` is whether the targets `y` are."""
+    found = [
+        (not _is_named(name), count, name)
+        for name, reading in readings.items()
+        if (count := _groups(name, reading, y, numeric))
+    ]
+    return min(found)[-1] if found else None
+
+
+def _is_named(name: str) -> bool:
+    return bool(ENTITY.fullmatch(name) or (ID_NAME.search(name) and not CATEGORY.search(name)))
+
+
+def _groups(name: str, reading: Reading, y: np.ndarray, numeric: bool) -> int:
+    """How many groups the column has; 0 if it is no such identifier."""
+    kind, values = reading.column["kind"], reading.values
+    text = kind == "category"
+    if (
+        reading.useless == "free text"
+        or not (text or kind == "number")
+        or (values[:99] % 1 > 0).any()
+    ):
+        return 0
+    filled = values > 0 if text else ~np.isnan(values)
+    distinct, sizes = np.unique(values[filled], return_counts=True)
+    count, rows = len(sizes), sizes.sum()
+    if count < 10 or rows < len(values) / 2 or sizes.max() > rows / 4 or (distinct % 1).any():
+        return 0
+    if _is_named(name):
+        many = count >= 20 or ENTITY.fullmatch(name)
+        return count if many and sizes[sizes > 1].sum() >= 0.2 * rows else 0
+    if CATEGORY.search(name) or count < 30 or np.mean(sizes > 1) < 0.6 or rows > 50 * count:
+        return 0
+    if not text:
+        return count if _only_names(values[filled], y[filled], numeric) else 0
+    coded = np.mean([bool(re.search(r"\d", key)) for key in reading.column["categories"][:999]])
+    return count if coded > 0.9 or (count >= 50 and rows <= 20 * count) else 0
+
+
+def _only_names(values: np.ndarray, y: np.ndarray, numeric: bool) -> bool:
+    """Whether equal numbers have alike targets and adjacent ones do not, unlike a quantity's."""
+    order = np.random.default_rng(0).permutation(len(y))
+    order = order[np.argsort(values[order], kind="stable")]
+    ranks = np.argsort(np.argsort(y))[order]
+    apart = np.abs(np.diff(ranks)) / len(y) if numeric else np.diff(y[order]) != 0
+    same = np.diff(values[order]) == 0
+    within, between = apart[same], apart[~same]
+    error = apart.std() * np.sqrt(1 / len(within) + 1 / len(between))
+    return bool(between.mean() - within.mean() > max(4 * error, 0.2 * between.mean()))
