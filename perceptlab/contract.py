@@ -1,11 +1,5 @@
 """The tests that every plugin should pass, built-in or not. From your own pytest:
 
-from perceptlab.training.goals import decide
-from perceptlab.data.readers.columns import plain_columns
-from perceptlab.data.about import DataAbout
-from perceptlab.data.about import Splitting
-from perceptlab.kit.recipes import load_recipe
-from perceptlab.kit.recipes import load_recipe
 from perceptlab.contract import check_plugin
 
 def test_my_activation():
@@ -25,7 +19,9 @@ import torch
 
 from perceptlab.base.npz import Archive, write_archive
 from perceptlab.base.spec import Spec
+from perceptlab.data.about import DataAbout, Splitting
 from perceptlab.data.dataset import Dataset, Split, read_dataset
+from perceptlab.data.readers.columns import plain_columns
 from perceptlab.errors import BrokenPlugin, LabError, explained, suggest
 from perceptlab.kit import finding
 from perceptlab.kit.recipes import load_recipe
@@ -37,6 +33,7 @@ from perceptlab.lab.stages.plot import plot_run
 from perceptlab.lab.stages.train import train_run
 from perceptlab.training.batches import as_floats
 from perceptlab.training.descent import GradientModel
+from perceptlab.training.goals import decide
 from perceptlab.training.recipe import Recipe
 from perceptlab.training.trainer import Trainer
 

@@ -91,7 +91,12 @@ class SavedModel:
         self, source: Path | str | np.ndarray, threshold: float | str | None = None, **reading: Any
     ) -> Predictions:
         """For a table, an NPZ or IDX file, an image, a folder of images, or an array."""
-        return self.predict_read(read_unlabelled(source, self.about, **reading), threshold)
+        return self.predict_read(self.read(source, **reading), threshold)
+
+    def read(
+        self, source: Path | str | np.ndarray, keep: Sequence[str] = (), **reading: Any
+    ) -> Unlabelled:
+        return read_unlabelled(source, dict(self.about), keep, **reading)
 
     def predict_read(self, read: Unlabelled, threshold: float | str | None = None) -> Predictions:
         with one_thread():

@@ -8,7 +8,9 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 from ruamel.yaml import YAML
 
 from perceptlab.kit.recipes import load_recipe
@@ -50,7 +52,9 @@ def trainer(entry, data=None, lab=None, **changes):
 
 
 def outcome(trainer, trained, split="test"):
-    return trainer.measure(trainer.build(trained.seed, trained.weights), split)
+    _, y, answers = trainer.measure(trainer.build(trained.seed, trained.weights), split)
+    predicted = trainer.goal.predicted(answers)
+    return SimpleNamespace(predicted=predicted, accuracy=np.mean(predicted == y))
 
 
 def stages_run(output):

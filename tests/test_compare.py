@@ -8,7 +8,7 @@ from labs import ROOT, Workbench
 
 from perceptlab.base.npz import Archive
 from perceptlab.results.record import seal
-from perceptlab.saved import SavedModel
+from perceptlab.saved import load
 
 
 def test_a_real_change_is_better_one_way_and_worse_the_other(lab):
@@ -171,9 +171,20 @@ def test_what_format_1_stored_still_opens(tmp_path):
         old.metrics("net")["validation"]["accuracy"], abs=1e-6
     )
     for run, rows in (("line", "rows.csv"), ("net", "rows.csv"), ("table", "new_customers.csv")):
-        found = SavedModel(old.lab, run, allow_stale=True).predict(old.root / rows)
+        found = load(run, old.root, allow_stale=True).predict(old.root / rows)
         then = np.loadtxt(old.root / f"{run}.csv", str, delimiter=",", skiprows=1, ndmin=2)
         assert found.labels == then[:, 0].tolist()
         if run != "line":
             assert found.probabilities == pytest.approx(then[:, 1:].astype(float), abs=1e-5)
     assert Archive(old.lab.model("net")).about["format"] == 1
+
+
+def test_when_only_the_machine_differs_it_says_so(lab):
+    def elsewhere(record):
+        record["environment"]["blas"] = "Other"
+        record["splits"]["test"]["accuracy"][0] += 0.0025
+
+    forge(lab, elsewhere)
+    (row,) = lab.json("compare", "--run", "line")
+    assert (row["verdict"], row["seeds_needed"]) == ("inconclusive", None)
+    assert "only the machine differs" in row["reason"]

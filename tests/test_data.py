@@ -16,6 +16,7 @@ from perceptlab.base.files import user_cache
 from perceptlab.data import fetching
 from perceptlab.data.dataset import Dataset, Split
 from perceptlab.data.idx import TYPES, parse_idx
+from perceptlab.data.splitting import held_share
 from perceptlab.datasets import fashion_mnist
 from perceptlab.errors import LabError
 
@@ -133,23 +134,13 @@ def test_idx_refuses_noise_or_accounts_for_every_byte(noise):
 @given(
     st.lists(st.integers(3, 200), min_size=2, max_size=6), st.integers(0, 99), st.floats(0.05, 0.4)
 )
-def test_splits_are_stratified_and_fixed_by_their_seed(sizes, seed, share):
+def test_a_validation_share_is_stratified_and_fixed_by_its_seed(sizes, seed, share):
     y = np.repeat(np.arange(len(sizes)), sizes)
-    parts = assign(y, [share, 0.2], seed)
-    np.testing.assert_array_equal(parts, assign(y, [share, 0.2], seed))
+    held = held_share(y, share, seed)
+    np.testing.assert_array_equal(held, held_share(y, share, seed))
     for label, size in enumerate(sizes):
-        counts = np.bincount(parts[y == label], minlength=3)
-        assert counts.min() >= 1
-        assert abs(counts[1:] - [share * size, 0.2 * size]).max() <= 1
-
-
-@given(st.integers(0, 999), st.integers(1, 60))
-def test_a_group_never_straddles_a_split(seed, count):
-    rng = np.random.default_rng(seed)
-    y, groups = rng.integers(3, size=200), rng.integers(count, size=200)
-    assert len(set(zip(groups, assign(y, [0.1, 0.2], seed, groups), strict=True))) == len(
-        set(groups)
-    )
+        assert 1 <= held[y == label].sum() < size
+        assert abs(held[y == label].sum() - share * size) <= 1
 
 
 @pytest.mark.parametrize(

@@ -16,13 +16,13 @@ def edited(empty):
         empty.write("plugins/models/edited.py", source)
         empty.replace("plugins/models/edited.py", old, new)
         t = trainer({"dataset": "pair", "model": "edited", **entry}, data, empty.lab)
-        return *t.splits["train"], t.build(0).weights(), t.fit(0)
+        return *t.trainees[0].splits["train"], t.build(0)[0].model.weights(), t.fit(0)
 
     return edited
 
 
 def assert_weights(trained, *expected):
-    for found, wanted in zip(trained.weights.values(), expected, strict=False):
+    for found, wanted in zip(trained.weights[0].values(), expected, strict=False):
         np.testing.assert_allclose(found.squeeze(), np.squeeze(wanted), atol=2e-5)
 
 

@@ -18,13 +18,15 @@ RAW = {"inputs": "raw", "epochs": 50, "keep": "last"}
 
 def mean_accuracy(run, data=None):
     t = trainer(run, data)
-    return np.mean([outcome(t, trained).accuracy for trained in train_seeds(t)])
+    return np.mean(
+        [outcome(t, trained).accuracy for trained in (seed.trained for seed in train_seeds(t))]
+    )
 
 
 def test_sigmoid_stops_at_the_first_epoch_that_meets_all_three_conditions():
     t = trainer("perceptron_sigmoid")
     assert 1337 in t.options.seeds
-    for trained in train_seeds(t):
+    for trained in (seed.trained for seed in train_seeds(t)):
         met = [
             r["epoch"] >= 12 and r["batch_loss"] <= 0.3 and r["batch_change"] <= 0.001
             for r in trained.curve
@@ -83,10 +85,10 @@ def test_least_squares_reaches_the_known_answer():
 def test_the_textbook_example(form, order, keep):
     entry = {"model": f"rosenblatt_{form}", "order": order, **RAW, "keep": keep}
     trained = trainer(entry, points.load(points.Options())).fit(0)
-    assert (trained.weights["w"].tolist(), trained.weights["b"].tolist()) == ([[1, 1]], [-3])
+    assert (trained.weights[0]["w"].tolist(), trained.weights[0]["b"].tolist()) == ([[1, 1]], [-3])
     assert (trained.curve[-1]["updates"], trained.stopped) == (7, "converged")
     if form == "dual":
-        assert trained.weights["alpha"].tolist() == [2, 0, 5]
+        assert trained.weights[0]["alpha"].tolist() == [2, 0, 5]
 
 
 @pytest.mark.parametrize("keep", ["last", "pocket", "averaged"])
@@ -99,25 +101,28 @@ def test_primal_equals_dual(keep, data):
     )
     for ours, theirs in zip(primal.curve, dual.curve, strict=True):
         assert ours == pytest.approx(theirs, rel=1e-5)
-    np.testing.assert_allclose(primal.weights["w"], dual.weights["w"])
-    x, y = trainer("perceptron_dual", data).splits["train"]
-    signed = dual.weights["alpha"] * (1 if data else 2 * y - 1)
-    np.testing.assert_allclose(np.atleast_2d(signed) @ x, dual.weights["w"])
+    np.testing.assert_allclose(primal.weights[0]["w"], dual.weights[0]["w"])
+    x, y = trainer("perceptron_dual", data).trainees[0].splits["train"]
+    signed = dual.weights[0]["alpha"] * (1 if data else 2 * y - 1)
+    np.testing.assert_allclose(np.atleast_2d(signed) @ x, dual.weights[0]["w"])
     assert primal.stopped == "epoch limit"  # neither set is separable
 
 
 def test_rosenblatt_agrees_with_scikit_learn():
     t = trainer("perceptron_primal", order="fixed", keep="last", epochs=7)
-    x, y = t.splits["train"]
+    x, y = t.trainees[0].splits["train"]
     theirs = Perceptron(shuffle=False, max_iter=7, tol=None).fit(x.astype(float), y)
-    weights = t.fit(0).weights
+    weights = t.fit(0).weights[0]
     np.testing.assert_allclose(weights["w"], theirs.coef_)
     np.testing.assert_allclose(weights["b"], theirs.intercept_)
 
 
 def test_pocket_and_average_match_a_plain_loop():
     t = trainer("perceptron_primal", order="fixed", epochs=4)
-    x, y = np.column_stack([t.splits["train"].x, np.ones(150)]), 2 * t.splits["train"].y - 1
+    x, y = (
+        np.column_stack([t.trainees[0].splits["train"].x, np.ones(150)]),
+        2 * t.trainees[0].splits["train"].y - 1,
+    )
     w, visited = np.zeros(3), []
     for row in list(range(150)) * 4:
         w = w + y[row] * x[row] * (y[row] * w @ x[row] <= 0)
@@ -125,7 +130,7 @@ def test_pocket_and_average_match_a_plain_loop():
     assert outcome(t, t.fit(0), "train").accuracy == max(
         np.mean(np.sign(x @ w) == y) for w in visited
     )
-    mean = trainer("perceptron_primal", order="fixed", epochs=4, keep="averaged").fit(0).weights
+    mean = trainer("perceptron_primal", order="fixed", epochs=4, keep="averaged").fit(0).weights[0]
     np.testing.assert_allclose([*mean["w"][0], *mean["b"]], np.mean(visited, axis=0))
 
 
@@ -161,8 +166,8 @@ def test_xor_needs_a_hidden_layer_and_a_non_linearity():
 @pytest.mark.parametrize("run", ["mlp_scratch", "mlp_sequential"])
 def test_the_mlp_recipe_on_fashion_mnist(run, fashion):
     t = trainer(run, fashion)
-    assert t.examples == 60_000
-    for trained in train_seeds(t):
+    assert len(t.data.train.y) == 60_000
+    for trained in (seed.trained for seed in train_seeds(t)):
         last = trained.curve[-1]
         assert 0.855 < last["train_accuracy"] < 0.87
         assert 0.355 < last["train_loss"] < 0.39  # a true mean

@@ -93,7 +93,7 @@ def test_editing_the_file_retrains_and_until_then_the_model_is_refused(shop, tmp
     assert len(predict(lab, "rule", FILE, "--allow-stale")) == 900
     assert "no longer the data" in lab.cli("verify", "HEAD", "--run", "rule", fails=True)
     assert {"read@customers", "train@rule"} <= stages_run(lab.run("dvc", "repro", "evaluate@rule"))
-    assert lab.verdicts("--run", "rule") == {"rule": "incomparable"}
+    assert lab.verdicts("--run", "rule") == {"rule": "inconclusive"}  # on the rows that both have
 
 
 def test_leaving_a_column_out_can_be_judged(shop, tmp_path):
@@ -160,10 +160,7 @@ def wardrobe(tmp_path_factory, fashion):
 def test_images_give_the_evaluated_accuracy_and_export_the_same(wardrobe, fashion):
     model = load("mlp", wardrobe.root)
     labels = model.predict(fashion.test.x).labels
-    assert (
-        np.mean(np.array(labels) == np.array(fashion.classes)[fashion.test.y])
-        == model.test_accuracy
-    )
+    assert np.mean(np.array(labels) == np.array(fashion.classes)[fashion.test.y]) == model.score
     assert_onnx_agrees(export_onnx(model), model.predict(fashion.test.x[:300]))
 
 

@@ -208,5 +208,5 @@ def test_a_table_only_model_passes_and_batch_norm_survives_a_last_batch_of_one(e
     check_plugin("models", "table_only", empty.root)
     entry = {"dataset": "xor", "model": "table_only", "batch_size": 57, "epochs": 30}
     t = trainer(entry, lab=empty.lab)
-    assert len(t.splits["train"].y) % 57 == 1
+    assert len(t.trainees[0].splits["train"].y) % 57 == 1
     assert outcome(t, t.fit(0)).accuracy > 0.9

@@ -169,8 +169,8 @@ def test_the_activations_figure_shows_the_plugins_functions():
 
 def test_in_the_hidden_layers_view_a_line_separates_xor():
     t = trainer("xor_mlp")
-    x, y = t.splits["train"]
-    view = t.build(0, t.fit(0).weights).hidden_view(x)
+    x, y = t.trainees[0].splits["train"]
+    view = t.build(0, t.fit(0).weights)[0].model.hidden_view(x)
     sample = {"x": x, "y": y}
     run = SimpleNamespace(name="xor", seeds=[0], classes="01", hidden=view, boundary=sample)
     after = hidden.draw(run, None).axes[1]

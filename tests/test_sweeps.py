@@ -35,6 +35,7 @@ def wait_for(condition):
 
 
 def test_the_winner_is_what_the_pipeline_then_gives(lab):
+    lab.set("net", validation=0.5)
     lab.write("params.yaml", "# my note\n" + lab.lab.params.read_text())
     before = lab.files("results"), lab.lab.params.read_bytes()
     best, *rest = lab.json(*GRID)["trials"]
@@ -43,6 +44,7 @@ def test_the_winner_is_what_the_pipeline_then_gives(lab):
     assert [trial["mean"] for trial in rest] == sorted((t["mean"] for t in rest), reverse=True)
     assert (lab.lab.sweep("net") / "sweep.png").exists()
 
+    lab.replace("params.yaml", "lr: 0.03", "lr: 1e-5")  # so that the best is a clear gain
     assert "20 trainings were done before" in lab.cli(*GRID, "--apply")
     assert lab.lab.params.read_text().startswith("# my note")
     lab.make()

@@ -41,7 +41,10 @@ def options(**given):
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 def test_gradients_agree_with_autograd_on_stock_layers(model, hidden, activation):
     t = trainer(MLP, DIGITS, model=model, hidden=hidden, activation=activation, bias_std=0.1)
-    network, (x, y) = t.build(0).network, map(torch.from_numpy, t.splits["train"])
+    network, (x, y) = (
+        t.build(0)[0].model.network,
+        map(torch.from_numpy, t.trainees[0].splits["train"]),
+    )
     copies = [p.detach().double().requires_grad_() for p in network.parameters]
     a = as_floats(x).flatten(1).double()
     for w, b in zip(copies[::2], copies[1::2], strict=True):
@@ -92,8 +95,10 @@ def test_scratch_and_sequential_agree_step_by_step(settings):
         trainer({"model": m, **one_step_an_epoch}, DIGITS)
         for m in ("mlp_scratch", "mlp_sequential")
     ]
-    models = [t.build(7) for t in trainers]
-    for a, b in zip(*(model.fit(*trainers[0].splits["train"]) for model in models), strict=True):
+    models = [t.build(7)[0].model for t in trainers]
+    for a, b in zip(
+        *(model.fit(*trainers[0].trainees[0].splits["train"]) for model in models), strict=True
+    ):
         assert a.loss == pytest.approx(b.loss, rel=1e-4)
         for ours, theirs in zip(*(model.weights().values() for model in models), strict=True):
             np.testing.assert_allclose(ours, theirs, atol=1e-4)
@@ -111,7 +116,7 @@ def test_a_whole_epoch_equals_a_plain_torch_loop_with_a_short_last_batch():
         epochs=1,
         label_smoothing=0.1,
     )
-    model, twin = t.build(0), t.build(0)
+    model, twin = t.build(0)[0].model, t.build(0)[0].model
     stock = nn.Sequential(nn.Flatten(), nn.Linear(64, 32), nn.ReLU(), nn.Linear(32, 10))
     for parameter, start in zip(stock.parameters(), model.network.parameters, strict=True):
         parameter.data = start.clone()
@@ -124,17 +129,21 @@ def test_a_whole_epoch_equals_a_plain_torch_loop_with_a_short_last_batch():
         total += nn.functional.cross_entropy(stock(x[rows]), y[rows], reduction="sum").item()
         nn.functional.cross_entropy(stock(x[rows]), y[rows], label_smoothing=0.1).backward()
         sgd.step()
-    (epoch,) = model.fit(*t.splits["train"])
+    (epoch,) = model.fit(*t.trainees[0].splits["train"])
     assert epoch.loss == pytest.approx(total / 1200, rel=1e-5)
     for ours, theirs in zip(model.network.parameters, stock.parameters(), strict=True):
         torch.testing.assert_close(ours, theirs)
 
 
 def test_sequential_is_made_of_nn_layers_and_scratch_of_none():
-    layers = trainer(MLP, DIGITS, model="mlp_sequential", hidden=[5]).build(0).network.module
+    layers = (
+        trainer(MLP, DIGITS, model="mlp_sequential", hidden=[5]).build(0)[0].model.network.module
+    )
     kinds = nn.Flatten, nn.Linear, nn.ReLU, nn.Linear
     assert tuple(map(type, layers)) == kinds
-    assert not any(p.requires_grad for p in trainer(MLP, DIGITS).build(0).network.parameters)
+    assert not any(
+        p.requires_grad for p in trainer(MLP, DIGITS).build(0)[0].model.network.parameters
+    )
 
 
 def test_other_processors_get_plain_float32(monkeypatch):
@@ -201,12 +210,12 @@ def test_divergence_is_noticed_even_while_the_loss_is_finite(lr):
 
 def test_early_stopping_keeps_the_best_epoch_and_never_looks_at_test_data():
     t = trainer({"model": "mlp_scratch"}, DIGITS)
-    del t.splits["test"]
+    del t.trainees[0].splits["test"]
     trained = t.fit(0)
     assert trained.stopped == "no gain on validation data"
     best = max(row["validation_accuracy"] for row in trained.curve)
     assert outcome(t, trained, "validation").accuracy == best
-    assert len(t.splits["validation"].y) == pytest.approx(120, abs=5)
+    assert len(t.trainees[0].splits["validation"].y) == pytest.approx(120, abs=5)
 
 
 def test_class_weights_raise_the_recall_of_a_rare_class():
@@ -242,7 +251,7 @@ def test_muon_keeps_the_directions_and_evens_their_lengths():
 
 
 def test_dropout_silences_its_share_and_keeps_the_mean():
-    model = trainer(MLP, DIGITS, dropout=0.25).build(0)
+    model = trainer(MLP, DIGITS, dropout=0.25).build(0)[0].model
     model.network.set_training(True)
     with model.seeded(0):
         mask = model.network.dropout(torch.empty(500, 401))
@@ -270,7 +279,7 @@ def test_scaling_is_fitted_on_the_training_split_alone():
     test = Split(train.x + 50, train.y)
     t = trainer(MLP, Dataset(train, test, ["a", "b"]))
     np.testing.assert_allclose(
-        t.splits["test"].x, StandardScaler().fit(train.x).transform(test.x), atol=1e-4
+        t.trainees[0].splits["test"].x, StandardScaler().fit(train.x).transform(test.x), atol=1e-4
     )
 
 
@@ -278,7 +287,9 @@ def test_whitening_removes_correlations():
     x = np.random.default_rng(0).normal(size=(2000, 3)) @ [[1, 1, 0], [0, 1, 5], [0, 0, 9]]
     split = Split(x, np.arange(2000) % 2)
     t = trainer(MLP, Dataset(split, split, ["a", "b"]), inputs="whiten", whiten_epsilon=1e-9)
-    np.testing.assert_allclose(np.cov(t.splits["train"].x.T, bias=True), np.eye(3), atol=1e-4)
+    np.testing.assert_allclose(
+        np.cov(t.trainees[0].splits["train"].x.T, bias=True), np.eye(3), atol=1e-4
+    )
 
 
 @pytest.mark.parametrize("side", [5, 12])
@@ -287,8 +298,10 @@ def test_resizing_equals_pillows(side):
     expected = Image.fromarray(DIGITS.test.x[0] / np.float32(255)).resize(
         (side, side), Image.Resampling.BILINEAR
     )
-    np.testing.assert_allclose(t.splits["test"].x[0, 0], np.asarray(expected), atol=1e-6)
-    assert t.build(0).first_layer()[0].shape[1] == side**2
+    np.testing.assert_allclose(
+        t.trainees[0].splits["test"].x[0, 0], np.asarray(expected), atol=1e-6
+    )
+    assert t.build(0)[0].model.first_layer()[0].shape[1] == side**2
 
 
 @pytest.mark.parametrize("path", ["MKL", "oneDNN", "bfloat16"])

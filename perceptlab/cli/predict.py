@@ -51,14 +51,13 @@ def command(
     from perceptlab.base.files import csv_text
     from perceptlab.base.texttables import plain
     from perceptlab.cli._reading import settings
-    from perceptlab.data.readers.unlabelled import read_unlabelled
     from perceptlab.lab.privacy import ignore_here, redirected_output
     from perceptlab.saved import load
 
     model = load(run, seed=seed, allow_stale=allow_stale)
     if in_lab := model.lab.params.is_file():
         ignore_here(model.lab, [source.absolute(), *redirected_output(model.lab)])
-    read = read_unlabelled(source, model.about, keep, **settings(given))
+    read = model.read(source, keep, **settings(given))
     if only:
         found = model.predict_split(read, source, only, threshold)
     else:

@@ -18,7 +18,7 @@ def prefix_digests(targets: np.ndarray) -> list[str]:
     else:  # numbered as they first appear, so that a class may be renamed
         _, first, codes = np.unique(targets, return_index=True, return_inverse=True)
         values = np.argsort(np.argsort(first))[codes]
-    running, found, done, length = hashlib.sha256(), [], 0, 16
+    running, found, done, length = hashlib.sha256(), list[str](), 0, 16
     while True:
         running.update(values[done:length].astype("<i4").tobytes())
         if length > len(values):

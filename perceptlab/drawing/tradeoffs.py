@@ -1,6 +1,7 @@
 """Curves that a threshold moves along: the positive class's, or the first few of many classes."""
 
 import itertools
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -27,7 +28,7 @@ def tradeoff_figure(run: RunView, title: str, across: str, up: str) -> Figure | 
     for number, (label, pair) in enumerate(itertools.islice(each.items(), MOST_CLASSES)):
         curve = cuts(*pair)
         x, y = np.r_[0, curve[across]], np.r_[curve[up][0] if up == "precision" else 0, curve[up]]
-        style = line_style(number, len(x)) | {
+        style: Any = line_style(number, len(x)) | {
             "drawstyle": "steps-pre" if up == "precision" else "default"
         }
         axes.plot(x, y, label=short(run.classes[label], 24), **style)

@@ -135,8 +135,8 @@ def _identical(old: Result, new: Result, credit: str) -> bool:
     for split in old.evidence.keys() & new.evidence.keys():
         a, b = old.evidence[split], new.evidence[split]
         if credit in a.by_seed and credit in b.by_seed:
-            means = [np.array(side.by_seed[credit]) for side in (a, b)]
-            if means[0].shape != means[1].shape or not np.allclose(*means, rtol=1e-9, atol=0):
+            one, other = a.by_seed[credit], b.by_seed[credit]
+            if len(one) != len(other) or not np.allclose(one, other, rtol=1e-9, atol=0):
                 return False
             _, ours, theirs = np.intersect1d(a.place, b.place, return_indices=True)
             if not np.allclose(a.credit[credit][ours], b.credit[credit][theirs], rtol=1e-3):

@@ -99,8 +99,8 @@ def difference(before: Evidence, after: Evidence, metric: Metric) -> Difference:
     freedom = 1 / sum((part / total) ** 2 / df for part, df in parts) if total else 1.0
     wobble = sum(side.wobble[name] / len(side.by_seed[name]) for side, _ in sides)
     lasting = max(parts[-1][0] - shrink * slope**2 * wobble / len(d), 0.0)
-    rows = before.rows if same else len(d)
-    return Difference(values[0], values[1], rows, total, freedom, lasting)
+    shared = before.rows if same else len(d)
+    return Difference(values[0], values[1], shared, total, freedom, lasting)
 
 
 def _squared_totals(values: np.ndarray, draw: np.ndarray) -> float:
