@@ -15,7 +15,7 @@ BUILT_IN = [
     (kind, p.name)
     for kind in finding.KINDS
     for p in finding.available(Lab(ROOT).root, kind)
-    if p.origin == "built-in"
+    if p.origin == "built-in" and p.name != "vision"  # test_vision.py checks it, on its own files
 ]
 LEAKY = """
 from plugins.activations._slope import SLOPE

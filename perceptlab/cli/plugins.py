@@ -27,6 +27,13 @@ def _root() -> Path:
         return Path.cwd()
 
 
+def _required_options(root: Path, plugin: finding.Plugin) -> list[str]:
+    """A data set that has to be told what to fetch is checked by `check_plugin`, with options."""
+    declared = reading.declared_options(root, plugin) if plugin.kind == "datasets" else None
+    fields = declared.model_fields if declared else {}
+    return [f"`{key}`" for key, field in fields.items() if field.is_required()]
+
+
 @click.group(invoke_without_command=True)
 @click.pass_context
 def command(context: click.Context) -> None:
@@ -81,6 +88,9 @@ def check(kind: str | None, name: str | None, everything: bool) -> None:
         click.echo("There are only built-in plugins here. --all checks those.")
     for plugin in plugins:
         try:
+            if needed := _required_options(root, plugin):
+                click.echo(f"skipped {plugin.kind}/{plugin.name}: it needs {', '.join(needed)}")
+                continue
             check_plugin(plugin.kind, plugin.name, root)
             click.echo(f"ok      {plugin.kind}/{plugin.name}")
         except LabError as error:
