@@ -8,8 +8,10 @@ def command() -> None:
     from perceptlab.lab.layout import Lab
     from perceptlab.lab.pipeline.lockfile import read_lock
     from perceptlab.lab.revisions import Workspace
+    from perceptlab.lab.template import require_current
 
     workspace = Workspace(Lab.around())
+    require_current(workspace.lab)
     if read_lock(workspace.lab) is None:
         raise LabError("dvc.lock is damaged, or holds a merge conflict. `make` mends it.")
     results = list(map(workspace.result, workspace.runs()))

@@ -10,7 +10,7 @@ from perceptlab.errors import explained
 
 COMMANDS = (
     *("repro", "check", "compare", "history", "verify", "report"),
-    *("add", "predict", "export", "sweep", "plugins", "init", "clean"),
+    *("add", "predict", "export", "sweep", "plugins", "init", "upgrade", "clean"),
 )
 
 

@@ -8,35 +8,20 @@ from pathlib import Path
 
 from perceptlab.base.files import write
 from perceptlab.errors import LabError
-from perceptlab.kit.finding import KINDS
-from perceptlab.kit.imports import LIBRARY
 from perceptlab.lab.git import Git
 from perceptlab.lab.layout import Lab
 from perceptlab.lab.pipeline.planning import LIBRARIES, installed_versions
-
-# A wheel carries the files (see pyproject.toml); a checkout has them beside the package.
-SOURCE = LIBRARY / "_lab" if (LIBRARY / "_lab").is_dir() else LIBRARY.parent
-COPIED = (
-    *(".dvc/.gitignore", ".dvc/config", ".dvcignore", ".gitattributes", ".gitignore"),
-    *("Makefile", "dvc.yaml", "params.yaml", "plugins/__init__.py", "stages/*.py", "stages/*.json"),
-)
+from perceptlab.lab.template import BASE, PINS, SOURCE, base_text, pipeline_files
 
 
 def start_lab(folder: Path, empty: bool) -> None:
-    files = {
-        path.relative_to(SOURCE).as_posix(): path.read_text("utf-8")
-        for pattern in COPIED
-        for path in SOURCE.glob(pattern)
-    }
-    files["Makefile"] = files["Makefile"].partition("\n# For work on perceptlab itself")[0]
-    # The library is installed, not in the lab. The check stage watches it through links instead.
-    files["dvc.yaml"] = re.sub(r" +- (perceptlab|pyproject\.toml)\n", "", files["dvc.yaml"])
+    files = pipeline_files() | {PINS: requirements()}
+    files[BASE] = base_text(files)
+    files["params.yaml"] = (SOURCE / "params.yaml").read_text("utf-8")
     if empty:
         files["params.yaml"] = re.sub(
             r"(?m)^(datasets|runs):\n(\n* .*\n)*", r"\1: {}\n", files["params.yaml"]
         )
-    files |= {f"plugins/{kind}/.gitkeep": "" for kind in KINDS}
-    files["requirements.txt"] = _requirements()
     files["local.mk"] = "VENV = " + sys.prefix.replace("$", "$$").replace("#", r"\#") + "\n"
 
     if taken := [
@@ -52,7 +37,7 @@ def start_lab(folder: Path, empty: bool) -> None:
     git.ensure_repository()
 
 
-def _requirements() -> str:
+def requirements() -> str:
     """Pins what is installed now. perceptlab is not on PyPI, so it is named by its origin."""
     origin = json.loads(
         importlib.metadata.distribution("perceptlab").read_text("direct_url.json") or "{}"

@@ -10,13 +10,18 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
+import click
+
+from perceptlab.base.files import write
 from perceptlab.base.texttables import some
+from perceptlab.lab import template
 from perceptlab.lab.git import Git
 from perceptlab.lab.inputs import borrow
 from perceptlab.lab.layout import Lab
 from perceptlab.lab.params import require_run
-from perceptlab.lab.pipeline.repro import run_stages
+from perceptlab.lab.pipeline.repro import run_dvc
 from perceptlab.lab.revisions import Revision, Workspace
+from perceptlab.lab.upgrading import upgrade
 from perceptlab.results import wording
 from perceptlab.results.comparison import Comparison, judge
 from perceptlab.results.result import Result
@@ -31,6 +36,8 @@ class Finding(NamedTuple):
 
 
 def verify(lab: Lab, revision: Revision, runs: Sequence[str] = ()) -> list[Finding]:
+    if not revision.commit:
+        template.require_current(lab)
     for run in runs:
         require_run(revision.params(), run)
     recorded = {run: revision.result(run) for run in runs or revision.runs()}
@@ -48,9 +55,13 @@ def verify(lab: Lab, revision: Revision, runs: Sequence[str] = ()) -> list[Findi
             )
             for run in sound:
                 shutil.rmtree(copy.results(run), ignore_errors=True)
-            # The folder has no DVC cache to draw on; --force overrides the copied dvc.lock.
+            if template.is_outdated(copy):
+                _upgrade(lab, copy)
+            # With no lock and no cache, every stage runs. Plain DVC, because the revision may hold
+            # a library of its own, laid out in any way.
+            copy.lock.unlink(missing_ok=True)
             targets = [f"evaluate@{run}" for run in sound]
-            run_stages(copy, ["--quiet", *targets], force=True, stdout=sys.stderr)
+            run_dvc(copy, ["dvc", "repro", "--quiet", "--keep-going", *targets], stdout=sys.stderr)
             again = Workspace(copy)
             pairs = [(revision.side(recorded[r]), again.side(again.result(r))) for r in sound]
             for (old, new), comparison in zip(pairs, judge(pairs), strict=True):
@@ -74,6 +85,15 @@ def _check_out(lab: Lab, revision: Revision, copy: Lab, inputs: list[str]) -> No
                 shutil.copy(lab.root / name, copy.root / name)
     borrow(lab, copy, inputs)
     Git(copy).ensure_repository()
+
+
+def _upgrade(lab: Lab, copy: Lab) -> None:
+    """An older commit's stage scripts cannot call the installed library."""
+    upgrade(copy)
+    for name in template.unresolved(copy):
+        template.require_current(lab)
+        click.echo(f"Using today's {name}: that commit's conflicts with the upgrade.", err=True)
+        write(copy.root / name, (lab.root / name).read_bytes())
 
 
 def _finding(old: Result, new: Result, comparison: Comparison) -> Finding:

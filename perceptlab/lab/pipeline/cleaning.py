@@ -1,7 +1,7 @@
 """Removes what runs and data sets that are no longer in params.yaml left behind."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -35,17 +35,43 @@ def clean(lab: Lab) -> list[Path]:
                     file.parent.rmdir()
     if gone:
         write_lock(lab, stages)
-    for memory in lab.dvc_runs.glob("*/*/*"):  # DVC's notes on every earlier version
-        if _is_gone((stage := YAML(typ="safe").load(memory))["cmd"], params):
-            outputs += stage["outs"]
-            memory.unlink()
+    outputs += _forget(lab, lambda command: _is_gone(command, params))
     for md5 in {out["md5"] for out in outputs} - {out["md5"] for out in kept}:
         _uncache(lab, md5)
     return removed
 
 
-def _is_gone(command: object, params: Params) -> bool:
+def uncache_rows(lab: Lab) -> bool:
+    """The first labs cached users' prepared rows, and figures that show them. True if any went."""
+
+    def holds_rows(command: object) -> bool:
+        return _stage_and_name(command)[0] in ("read", "plot")
+
+    stages = (read_lock(lab) or {}).values()
+    outputs = [out for stage in stages if holds_rows(stage["cmd"]) for out in stage.get("outs", [])]
+    before = set(lab.dvc_cache.glob("*/*"))
+    for output in outputs + _forget(lab, holds_rows):
+        _uncache(lab, output["md5"])
+    return before != set(lab.dvc_cache.glob("*/*"))
+
+
+def _forget(lab: Lab, chosen: Callable[[object], bool]) -> list[dict[str, str]]:
+    """Delete DVC's notes on every earlier version of some commands, and return their outputs."""
+    outputs = []
+    for memory in lab.dvc_runs.glob("*/*/*"):
+        if chosen((stage := YAML(typ="safe").load(memory))["cmd"]):
+            outputs += stage["outs"]
+            memory.unlink()
+    return outputs
+
+
+def _stage_and_name(command: object) -> tuple[str, str]:
     stage, _, name = str(command).removeprefix("python -m stages.").partition(" ")
+    return stage, name
+
+
+def _is_gone(command: object, params: Params) -> bool:
+    stage, name = _stage_and_name(command)
     return stage in SECTIONS and name not in params[SECTIONS[stage]]
 
 

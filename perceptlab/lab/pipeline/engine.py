@@ -62,11 +62,10 @@ def _anything_to_do(lab: Lab) -> bool:
 @click.command()
 @click.argument("targets", nargs=-1)
 @click.option("--force", is_flag=True)
-@click.option("--quiet", is_flag=True)
-def main(targets: tuple[str, ...], force: bool, quiet: bool) -> None:
+def main(targets: tuple[str, ...], force: bool) -> None:
     start()
     ledger, log = Ledger(), logging.getLogger("dvc")
-    log.setLevel(logging.WARNING if quiet else logging.INFO)
+    log.setLevel(logging.INFO)
     with explained():
         try:
             if _anything_to_do(Lab()) or force:

@@ -18,16 +18,21 @@ from perceptlab.lab.layout import Lab
 from perceptlab.lab.params import Params, check_outline, require_run
 from perceptlab.lab.pipeline.planning import write_plan
 from perceptlab.lab.revisions import Workspace
+from perceptlab.lab.template import require_current
 from perceptlab.results.result import Result
 
 
-def run_stages(lab: Lab, targets: Sequence[str], force: bool, **streams: Any) -> bool:
-    """Run DVC so that its stages get this Python and a POSIX shell. True if none failed."""
+def run_stages(lab: Lab, targets: Sequence[str], force: bool) -> bool:
+    """True if none failed."""
+    flags = ["--force"] if force else []
+    return run_dvc(lab, ["perceptlab.lab.pipeline.engine", *targets, *flags])
+
+
+def run_dvc(lab: Lab, module_and_arguments: Sequence[str], **streams: Any) -> bool:
+    """Run DVC, or the engine around it, so that its stages get this Python and a POSIX shell."""
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
     environment = {**os.environ, "PATH": path, "SHELL": "/bin/sh"}
-    command = [sys.executable, "-m", "perceptlab.lab.pipeline.engine", *targets]
-    if force:
-        command.append("--force")
+    command = [sys.executable, "-m", *module_and_arguments]
     with subprocess.Popen(command, cwd=lab.root, env=environment, **streams) as process:
 
         def stop(*_: object) -> None:
@@ -57,6 +62,7 @@ def taking_turns(lab: Lab) -> Iterator[None]:
 def reproduce(lab: Lab, runs: Sequence[str] = (), force: bool = False) -> list[Result]:
     """Bring all runs, or the named ones, up to date."""
     with taking_turns(lab):
+        require_current(lab)
         Git(lab).ensure_repository()
         params = check_outline(lab.params.read_bytes())
         for run in runs:
