@@ -10,7 +10,7 @@ from tables import HEADER, as_text, customers
 from perceptlab.kit import finding, listing
 from perceptlab.lab.layout import Lab
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def blocks(page, language):
