@@ -9,7 +9,13 @@ from perceptlab.lab.pipeline.lockfile import mend_lock
 
 def repair(lab: Lab, lock_is_damaged: bool) -> None:
     lab.build.mkdir(exist_ok=True)
-    for output in (Lab().dataset("*"), Lab().model("*"), Lab().record("*")):
+    paths = Lab()
+    for output in (
+        paths.dataset("*"),
+        paths.model("*"),
+        paths.record("*"),
+        paths.figure_index("*"),
+    ):
         for partial in lab.root.glob(str(output.with_name(".*.partial"))):
             partial.unlink()
     if lock_is_damaged and lab.lock.is_file():
