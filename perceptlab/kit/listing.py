@@ -52,7 +52,7 @@ def _choices(annotation: Any) -> list[str]:
 
 
 def listing(root: Path) -> str:
-    lines = []
+    lines, common = [], (shared.GradientOptions, shared.DescentOptions, shared.RunOptions)
     for kind in finding.KINDS:
         lines += ["", kind]
         for plugin in finding.available(root, kind):
@@ -65,10 +65,7 @@ def listing(root: Path) -> str:
             except LabError as error:
                 summary, options = f"BROKEN: {error.message}", None
             lines.append(f"  {plugin.name} ({plugin.origin}): {summary}")
-            own = [
-                f"{row[0]}={row[1]}"
-                for row in option_rows(options, (shared.DescentOptions, shared.RunOptions))
-            ]
+            own = [f"{row[0]}={row[1]}" for row in option_rows(options, common)]
             gradient = options and issubclass(options, shared.DescentOptions)
             if gradient:
                 own.append("those of gradient models")
