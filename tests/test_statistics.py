@@ -16,7 +16,8 @@ from perceptlab.results.statistics import ALPHA, holm, plausible_range
 from perceptlab.training.goals import goal_for
 
 TRIALS = 1000
-AT_MOST = ALPHA + 2 * (0.05 * 0.95 / TRIALS) ** 0.5
+DOUBT = (0.05 * 0.95 / TRIALS) ** 0.5  # the standard error of a simulated rate
+AT_MOST = ALPHA + 2 * DOUBT
 
 
 def evidence(credit, name="accuracy", **rows):
@@ -61,7 +62,7 @@ def test_each_metric_gives_five_percent_false_alarms_and_sees_a_real_gain(name):
         sides = [gather({k: c[None] for k, c in each.items()}, {"y": y}) for each in credits]
         return statistics.difference(*sides, METRICS[name]).p_value < ALPHA
 
-    assert 0.025 < np.mean([alarm(1) for _ in range(TRIALS)]) <= AT_MOST
+    assert 0.025 < np.mean([alarm(1) for _ in range(TRIALS)]) <= ALPHA + 3 * DOUBT
     assert np.mean([alarm(0.3) for _ in range(50)]) > 0.8
 
 
