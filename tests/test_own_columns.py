@@ -42,7 +42,7 @@ def test_numbers_mixed_with_codes_are_an_identifier(read):
 def test_a_recurring_word_among_numbers_is_a_gap_that_is_counted_and_named(count, read):
     found = read(income=some(WHOLE, "Unknown", *["unknown"] * (count - 1)))
     np.testing.assert_array_equal(found.x[:, 0], some(WHOLE, *[np.nan] * count))
-    assert f"{count} in income (counting 'unknown')" in found.notes[-1]
+    assert f"{count} in income (counting 'unknown')" in found.notes[-2]
 
 
 @pytest.mark.parametrize("slips", [["12o45"], ["unknwon"], [f"about {n}" for n in range(20)]])
@@ -67,7 +67,7 @@ def test_dates_in_two_orders_and_repeated_headers_are_refused(read):
 def test_a_formula_error_is_a_counted_gap(read):
     found = read(ratio=some(NOISE, "#DIV/0!"))
     np.testing.assert_array_equal(found.x[:, 0], some(NOISE, np.nan))
-    assert found.notes[-1].endswith("1 in ratio")
+    assert found.notes[-2].endswith("1 in ratio")
 
 
 def test_a_bare_number_among_percentages_is_refused(read):

@@ -153,7 +153,7 @@ NOISE = np.random.default_rng(0).normal(size=60).round(4)
         (table(x=NOISE, churned=["yes"] * 60), ["only one class"]),
         (table(x=[f"id{n}" for n in range(60)], churned=TWO), ["no column to learn from"]),
         (
-            table(x=[f"c{n % 1001}" for n in range(6000)], churned=TWO * 100),
+            table(city=[f"c{n % 1001}" for n in range(6000)], churned=TWO * 100),
             ["limit of 1,000", "`ignore`"],
         ),
         ("churned" + ",x" * 5000, ["5,000 columns"]),

@@ -15,7 +15,7 @@ HALVINGS = 4
 
 def first_image(x: np.ndarray) -> np.ndarray:
     """For each image, the position of the first that is identical."""
-    digests = b"".join(hashlib.sha256(np.ascontiguousarray(row)).digest()[:8] for row in x)
+    digests = b"".join(hashlib.sha256(row.tobytes()).digest()[:8] for row in x)
     return first_alike(np.frombuffer(digests, np.uint64))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from perceptlab.data.readers.columns import ID_NAME
+from perceptlab.data.readers.columns import ID_NAME, UNREADABLE
 from perceptlab.data.readers.examples import Reading
 
 ENTITY = re.compile(
@@ -17,6 +17,7 @@ CATEGORY = re.compile(
     r"(?i)region|country|state|county|city|town|district|province|zip|post(al|.?code)|categor"
     r"|type|class|brand|neighbou?rhood|occupation|language|colou?r|year|month|week|day|hour"
 )
+CODED = re.compile(r"[^\W\d][\W_]?\d")  # as P017 is, and a band such as 10-19 is not
 
 
 def find_group(readings: Mapping[str, Reading], y: np.ndarray, numeric: bool) -> str | None:
@@ -53,9 +54,11 @@ def _groups(name: str, reading: Reading, y: np.ndarray, numeric: bool) -> int:
         return count if many and sizes[sizes > 1].sum() >= 0.2 * rows else 0
     if CATEGORY.search(name) or count < 30 or np.mean(sizes > 1) < 0.6 or rows > 50 * count:
         return 0
+    if reading.useless == UNREADABLE:  # quantities with a slip among them
+        return 0
     if not text:
         return count if _only_names(values[filled], y[filled], numeric) else 0
-    coded = np.mean([bool(re.search(r"\d", key)) for key in reading.column["categories"][:999]])
+    coded = np.mean([bool(CODED.search(key)) for key in reading.column["categories"][:999]])
     return count if coded > 0.9 or (count >= 50 and rows <= 20 * count) else 0
 
 

@@ -18,7 +18,7 @@ def is_quantity(keys: Sequence[str], counts: np.ndarray, labelled: bool) -> bool
     if all(map(NUMBER.fullmatch, keys)):
         whole = not any(re.search("[.,e]", key) for key in keys)
         most = MOST_FRACTIONAL if not whole else MAX_CLASSES if labelled else MOST_WHOLE
-    near_empty = np.count_nonzero(counts < FEWEST) / max(1, len(keys))
+    near_empty = int(np.sum(counts < FEWEST)) / max(1, len(keys))
     allowed = 0.5 if len(keys) <= MOST_FRACTIONAL else 0.1 if labelled else 0
     return len(keys) > most or (len(keys) > 2 and near_empty > allowed)
 
