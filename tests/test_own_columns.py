@@ -1,5 +1,7 @@
 """What each column of a table, and each pixel of a deep image, is taken for."""
 
+import datetime
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -91,6 +93,92 @@ def test_a_label_that_could_be_a_gap_is_never_dropped_unnamed(read):
     assert read({"types": {"y": "category"}}, y=regions).labels == ["Asia", "Europe", "NA"]
     dropped = read({"missing": ["NA"]}, y=regions)
     assert (dropped.labels, np.count_nonzero(dropped.y < 0)) == (["Asia", "Europe"], 50)
+
+
+def read_new(found, path, content):
+    path.write_text(content)
+    specs = {"data": {"options": {}}}
+    about = {**found.about, "specs": specs, "stored_shape": found.x.shape[1:], "stored_type": "f8"}
+    return read_unlabelled(path, about).x[:, 0]
+
+
+MINUTES = RNG.integers(1, 1440, 200).tolist()
+
+
+@pytest.mark.parametrize(
+    ("write", "value"),
+    [
+        (lambda n: f"{n // 60}:{n % 60:02}", lambda n: n / 60),
+        (lambda n: f"{(n // 60 - 1) % 12 + 1}:{n % 60:02} {'AP'[n // 720]}M", lambda n: n / 60),
+        (lambda n: str(datetime.timedelta(minutes=3 * n)), lambda n: n / 20),
+        (lambda n: str(datetime.timedelta(seconds=4 * n)).removeprefix("0:"), lambda n: n / 900),
+        (lambda n: f"{n / 10} kg", lambda n: n / 10),
+        (lambda n: f"{n / 10}°C".replace(".", ","), lambda n: n / 10),
+        (lambda n: f"{n / 100}{'-' if n % 2 else ''}", lambda n: n / 100 * (-1) ** n),
+        (lambda n: "1300+" if n > 1300 else "<99" if n < 99 else n, lambda n: np.clip(n, 99, 1300)),
+    ],
+)
+def test_measurements_are_numbers_however_they_are_written(write, value, read, tmp_path):
+    found = read(x=list(map(write, MINUTES)))
+    np.testing.assert_allclose(found.x[:, 0], list(map(value, MINUTES)))
+    new = read_new(found, tmp_path / "new.csv", table(x=[write(1401)], noise=[0]))
+    np.testing.assert_allclose(new, value(1401))
+
+
+def test_another_unit_is_refused(read):
+    with pytest.raises(LabError, match="data row 1, column 'x': '9 lb'"):
+        read(x=some([f"{n} kg" for n in MINUTES], "9 lb"))
+
+
+def test_a_shuffled_rank_is_a_number_and_versions_and_one_odd_word_are_categories(read):
+    found = read(
+        standing=np.argsort(NOISE),
+        release=["1.2.10", "1.3.12", "2.1.10", "3.13.12"] * 50,
+        cylinders=some([4, 6, 8, 4] * 50, "rotary"),
+    )
+    assert [c["kind"] for c in found.about["columns"][:3]] == ["number", "category", "category"]
+
+
+@pytest.mark.parametrize(("first", "last"), [(1940, 1999), (1985, 2012), (2021, 2024)])
+def test_years_of_two_digits_share_one_window(first, last, read, tmp_path):
+    dates = [datetime.date(first + n % (last + 1 - first), 3, 13 + n % 9) for n in range(200)]
+    found = read({"dates": "day_first"}, born=[date.strftime("%d/%m/%y") for date in dates])
+    np.testing.assert_array_equal(found.x[:, 0], np.array(dates, "M8[D]").astype(int))
+    new = read_new(found, tmp_path / "new.csv", f"born,noise\n13/03/{(last + 3) % 100:02},0\n")
+    assert new == np.datetime64(f"{last + 3}-03-13").astype(int)
+
+
+def test_an_input_called_na_is_not_a_blank(read, tmp_path):
+    found = read(region=["NA", "EU", "", "EU"] * 50)
+    assert found.about["columns"][0]["categories"] == ["", "eu", "na"]
+    assert read_new(found, tmp_path / "new.csv", "region,noise\nNA,0\n,0\n").tolist() == [2, 0]
+
+
+@pytest.mark.parametrize("separator", [",", "\t"])
+@pytest.mark.parametrize(("opens", "closes", "end"), [('"big', '12"', 40), ('"', '"', 11)])
+def test_stray_quotes_are_refused_by_line(opens, closes, end, separator, tmp_path):
+    lines = table(separator, x=NOISE, note=["ok"] * 200, y=TWO).split("\n")
+    lines[10], lines[end] = lines[10].replace("ok", opens), lines[end].replace("ok", closes)
+    with pytest.raises(LabError, match=f"line 11: a quote there is closed only on line {end + 1}"):
+        examples(tmp_path / "d.csv", "\n".join(lines))
+
+
+def test_a_cell_of_several_lines_is_read(tmp_path):
+    content = table(note=["Hello, you\nand bye", "ok", "no", "ok"] * 50, y=TWO)
+    assert len(examples(tmp_path / "d.csv", content).y) == 200
+
+
+def test_a_second_header_is_named(tmp_path):
+    with pytest.raises(LabError, match="data row 201 repeats the header"):
+        examples(tmp_path / "d.csv", 2 * table(x=NOISE, y=TWO))
+
+
+def test_a_folder_of_validation_images_joins_training(tmp_path):
+    for at, folder in enumerate(["train/a", "train/b", "val/b", "test/a"]):
+        (tmp_path / folder).mkdir(parents=True)
+        Image.new("L", (4, 4), at).save(tmp_path / folder / "1.png")
+    found = examples(tmp_path, target=None)
+    assert (found.y.tolist(), len(found.test.y)) == ([0, 1, 1], 1)
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,9 @@ from perceptlab.data.readers.options import FileOptions
 from perceptlab.data.readers.unlabelled import read_unlabelled
 from perceptlab.data.transforms import fit_transform, transform
 from perceptlab.errors import LabError
+from perceptlab.lab.adding import add_data
+from perceptlab.lab.layout import Lab
+from perceptlab.lab.params import check_outline
 from perceptlab.options import RunOptions
 
 TEST, VALIDATION, LEFT_OUT = 100, 50, -1
@@ -165,10 +168,27 @@ def test_a_repeated_identifier_groups_the_splits(name, form, options, read, rng)
     assert f"WARNING: rows share their {name}" in notes(read(columns, group=False))
 
 
+def test_add_writes_down_what_it_decided(rng, tmp_path):
+    lab = Lab(tmp_path)
+    lab.params.write_text("seeds: 1\ndatasets: {}\nfiles: {}\nruns: {}\n")
+    columns = {"user": np.arange(90) // 3, "x": rng.normal(size=90), "y": rng.normal(size=90)}
+    (tmp_path / "d.csv").write_text(table(**columns))
+    add_data(lab, tmp_path / "d.csv", None, {"target": "y"})
+    entry = check_outline(lab.params.read_bytes())["files"]["d"]
+    assert (entry["task"], entry["group"], entry["time"]) == ("regression", "user", False)
+
+
 def test_categories_and_quantities_group_nothing(read, rng):
     age, region = rng.integers(18, 90, size=600), [f"r{n}" for n in rng.integers(40, size=600)]
+    others = {
+        "rating": [f"{'ABCDEFG'[n % 7]}{n % 5}" for n in age],
+        "issued": [f"{['Jan', 'May', 'Oct'][n % 3]}-{2000 + n // 3}" for n in age],
+    }
     for y in (age + rng.normal(size=600), age > 50):
-        assert read({"age": age, "region": region, "y": y}).about["splitting"]["by"] == "rows"
+        assert (
+            read({"age": age, "region": region, **others, "y": y}).about["splitting"]["by"]
+            == "rows"
+        )
 
 
 def test_spells_in_time_hold_out_the_latest_rows(read, rng):

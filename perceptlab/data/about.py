@@ -12,11 +12,14 @@ class Column(TypedDict, total=False):
     kind: Required[str]  # number, date, boolean or category
     categories: list[str]  # the matrix holds positions in this list; -1 for any other
     part: str  # of a date: month, weekday or hour
-    decimal: str | None  # this and the next four: see readers/quantities.py
+    decimal: str | None  # this and the next seven: see readers/quantities.py
     dates: str | None
     percent: bool | None
     zoned: bool | None
     gaps: list[str]
+    unit: str
+    bounds: bool
+    century: int
     range: list[float]  # the least and the greatest value trained on
 
 

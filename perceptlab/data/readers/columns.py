@@ -12,6 +12,7 @@ import numpy as np
 
 from perceptlab.data.about import Column
 from perceptlab.data.readers.examples import Reading
+from perceptlab.data.readers.gaps import doubtful_gaps
 from perceptlab.data.readers.options import MAX_CATEGORIES, FileOptions
 from perceptlab.data.readers.quantities import Survey, read_values
 from perceptlab.data.readers.table import Table, Words
@@ -26,6 +27,7 @@ ID_NAME = re.compile(
     r"|^(user|customer|client|member|patient|account|order|item|row)id$)|[a-z]I[dD]$"
 )
 NUMBERED_NAME = re.compile(r"(?i:(^|[\W_])(number|no|nr|phone|code|key)\.?$)|[a-z](Number|No|Key)$")
+RANK_NAME = re.compile(r"(?i)(^|[\W_])(rank|ranking|position)($|[\W_])")
 DATE_PARTS: dict[str, tuple[range, Callable[[np.ndarray], np.ndarray]]] = {
     "month": (
         range(1, 13),
@@ -57,6 +59,8 @@ def choose_columns(
                 f"{MAX_CATEGORIES:,}. List the column under `ignore`, or merge its rare values."
             )
         by_kind.setdefault(f"read as {found.column['kind']}", []).append(name)
+        if found.column.get("bounds"):
+            by_kind.setdefault("a bound, as in 90+ or <5, is taken for the value", []).append(name)
         gaps += _gaps(found.column, found.values)
         for column, vector in _with_parts(found.column, found.values):
             columns.append(column)
@@ -103,7 +107,16 @@ def _read(survey: Survey, name: str, wanted: str | None) -> Reading:
     useless = None if wanted else _useless_words(name, words)
     if kind == "boolean" or (not wanted and not useless and _is_boolean(set(words.keys))):
         return Reading({"name": name, "kind": "boolean"}, _truths(table, name, words))
+    if not useless and (kept := _categories_among_gaps(table, words)):
+        words = table.words(name, kept)
     return _category(name, words, useless)
+
+
+def _categories_among_gaps(table: Table, words: Words) -> list[str]:
+    """NA is a category beside EU, and also beside blanks, from which it may differ."""
+    blanks = np.count_nonzero(words.codes < 0) - sum(words.gaps.values())
+    doubtful = doubtful_gaps(words, table.options)
+    return [text for text, count, has_kin in doubtful if has_kin or min(count, blanks) > 2]
 
 
 def _category(name: str, words: Words, useless: str | None) -> Reading:
@@ -115,14 +128,22 @@ def _useless_numbers(name: str, values: np.ndarray, kind: str) -> str | None:
     known = values[~np.isnan(values)]
     if len(known) == len(values) and known.min() == known.max():
         return "always the same"
-    if kind == "number" and len(known) >= 20 and not (known % 1).any():
-        distinct = len(np.unique(known))
-        counter = distinct > 0.98 * len(known) and np.ptp(known) < 1.2 * distinct
-        # Account and phone numbers have one length. A Reynolds number, say, does not.
-        one_length = known.min() >= 1e4 and np.ptp(np.floor(np.log10(known))) == 0
-        if counter or (distinct > 0.9 * len(known) and one_length and NUMBERED_NAME.search(name)):
-            return "identifier"
-    return None
+    if kind != "number" or len(known) < 20 or (known % 1).any() or RANK_NAME.search(name):
+        return None
+    if is_counter(known):  # out of order it may be a rank
+        in_order = not 0.1 < np.mean(np.diff(known) > 0) < 0.9
+        return "identifier" if in_order or NUMBERED_NAME.search(name) else None
+    # Account and phone numbers have one length. A Reynolds number, say, does not.
+    one_length = known.min() >= 1e4 and np.ptp(np.floor(np.log10(known))) == 0
+    coded = one_length and NUMBERED_NAME.search(name) and len(np.unique(known)) > 0.9 * len(known)
+    return "identifier" if coded else None
+
+
+def is_counter(values: np.ndarray) -> bool:
+    """Whether these are 1, 2, 3 and so on, in any order and from any start."""
+    if not 0.9 * len(values) < np.ptp(values) < 1.2 * len(values) or (values % 1).any():
+        return False
+    return len(np.unique(values)) > 0.98 * len(values)
 
 
 def _useless_words(name: str, words: Words) -> str | None:
@@ -177,7 +198,7 @@ def encode_columns(table: Table, columns: list[Column]) -> tuple[np.ndarray, lis
         if kind == "boolean":
             x[:, at] = _truths(table, name, table.words(name))
         elif kind == "category":
-            words = table.words(name)
+            words = table.words(name, column["categories"])
             x[:, at] = recode(words.codes + 1, [MISSING, *words.keys], column["categories"])
             if unseen := np.count_nonzero((x[:, at] < 0) & (words.codes >= 0)):
                 notes.append(f"{name}: {unseen:,} rows have a category that training never saw")

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import duckdb
 
 from perceptlab.data.readers.headers import TOP_ROWS, best_fit, find_header, is_number, usual_width
+from perceptlab.data.readers.quoting import refuse_swallowed_rows
 from perceptlab.data.readers.source import Loaded, Source, store
 from perceptlab.data.readers.unpacking import open_text
 from perceptlab.errors import LabError
@@ -43,6 +44,7 @@ def load_text(db: duckdb.DuckDBPyConnection, source: Source, body: Path) -> Load
         if separator == ALIGNED:
             rest, separator = map(_with_tabs, rest), "\t"
         load_lines(db, source, body, rest, len(names), above, separator)
+    refuse_swallowed_rows(body, source.path, separator, len(names))
     return Loaded(names, separator, [*notes, *header.notes])
 
 

@@ -15,9 +15,13 @@ ENTITY = re.compile(
 )
 CATEGORY = re.compile(
     r"(?i)region|country|state|county|city|town|district|province|zip|post(al|.?code)|categor"
-    r"|type|class|brand|neighbou?rhood|occupation|language|colou?r|year|month|week|day|hour"
+    r"|type|class|grade|brand|neighbou?rhood|occupation|language|colou?r|year|month|week|day|hour"
 )
-CODED = re.compile(r"[^\W\d][\W_]?\d")  # as P017 is, and a band such as 10-19 is not
+# As P017 is; but not a grade (B3), a band (10-19) or a month (Mar 2024, 2024-Q1).
+CODED = re.compile(
+    r"(?i)(?!(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W?\d+$|.*q\d\b)"
+    r"(?=.*[^\W\d]).*\d.*\d"
+)
 
 
 def find_group(readings: Mapping[str, Reading], y: np.ndarray, numeric: bool) -> str | None:
@@ -58,8 +62,10 @@ def _groups(name: str, reading: Reading, y: np.ndarray, numeric: bool) -> int:
         return 0
     if not text:
         return count if _only_names(values[filled], y[filled], numeric) else 0
-    coded = np.mean([bool(CODED.search(key)) for key in reading.column["categories"][:999]])
-    return count if coded > 0.9 or (count >= 50 and rows <= 20 * count) else 0
+    keys = reading.column["categories"][1:999]
+    coded = np.mean([bool(CODED.match(key)) for key in keys]) > 0.6
+    names = count >= 50 and rows <= 20 * count and not re.search(r"\d", "".join(keys))
+    return count if coded or names else 0
 
 
 def _only_names(values: np.ndarray, y: np.ndarray, numeric: bool) -> bool:

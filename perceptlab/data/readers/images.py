@@ -18,6 +18,7 @@ from perceptlab.data.readers.options import MAX_PHOTO_PIXELS, MAX_PIXELS
 from perceptlab.errors import LabError
 
 SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
+TRAINING = ("train", "val", "valid", "validation", "dev")
 
 
 def is_image(path: Path) -> bool:
@@ -89,17 +90,21 @@ def _sub_folders(folder: Path) -> list[Path]:
 
 
 def read_image_folder(folder: Path, size: int) -> Examples:
-    """FOLDER/CLASS/*, or FOLDER/train/CLASS/* with FOLDER/test/CLASS/*."""
+    """FOLDER/CLASS/*, or FOLDER/train/CLASS/* with FOLDER/val/ and FOLDER/test/ likewise."""
     parts = {path.name.lower(): path for path in _sub_folders(folder)}
     if "train" in parts and _sub_folders(parts["train"]):
-        if parts.keys() - {"train", "test"}:
+        if others := sorted(parts.keys() - {*TRAINING, "test"}):
             raise LabError(
-                f"{folder} may hold only `train` and `test`. Move the other images into them."
+                f"{folder} may hold only `train`, `val` and `test`. Move the images of "
+                f"`{others[0]}` into them."
             )
-        examples = _read_classes(parts["train"], size)
-        examples.test = _read_classes(parts["test"], size, examples) if "test" in parts else None
+        training = [parts[name] for name in TRAINING if name in parts]
+        examples = _read_classes(training, size)
+        if training[1:]:
+            examples.notes.append(f"{training[1].name} joins train, and validation draws on both")
+        examples.test = _read_classes([parts["test"]], size, examples) if "test" in parts else None
     else:
-        examples = _read_classes(folder, size)
+        examples = _read_classes([folder], size)
     both = [part for part in (examples, examples.test) if part]
     if all((part.x == part.x[:, :1]).all() for part in both):  # all grey: one channel will do
         for part in both:
@@ -107,16 +112,22 @@ def read_image_folder(folder: Path, size: int) -> Examples:
     return examples
 
 
-def _read_classes(folder: Path, size: int, like: Examples | None = None) -> Examples:
+def _read_classes(folders: list[Path], size: int, like: Examples | None = None) -> Examples:
     from torchvision.datasets.folder import make_dataset
 
-    files = set(map(str, visible_files(folder)))
-    classes = {path.name: at for at, path in enumerate(_sub_folders(folder))}
-    samples = classes and make_dataset(
-        folder, classes, is_valid_file=lambda f: f in files and is_image(Path(f)), allow_empty=True
-    )
-    if not samples:
-        raise LabError(f"{folder} needs a sub-folder of images for each class, or IDX files.")
+    files = {str(file) for folder in folders for file in visible_files(folder)}
+    names = sorted({path.name for folder in folders for path in _sub_folders(folder)})
+    classes, samples = {name: at for at, name in enumerate(names)}, []
+    for folder in folders:
+        found = classes and make_dataset(
+            folder,
+            classes,
+            is_valid_file=lambda f: f in files and is_image(Path(f)),
+            allow_empty=True,
+        )
+        if not found:
+            raise LabError(f"{folder} needs a sub-folder of images for each class, or IDX files.")
+        samples += found
     paths, labels = zip(*samples, strict=True)
     pictures = list(map(Path, paths))
     levels = like.about.get("levels") if like else _set_levels(pictures)

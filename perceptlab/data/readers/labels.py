@@ -1,7 +1,5 @@
 """Reads a table's target column: numbers, or classes, of which text such as NA may be one."""
 
-import re
-from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -9,16 +7,15 @@ import numpy as np
 from perceptlab.data.about import Column
 from perceptlab.data.readers.columns import FALSE, TRUE
 from perceptlab.data.readers.examples import Examples
+from perceptlab.data.readers.gaps import doubtful_gaps
 from perceptlab.data.readers.headers import is_number
-from perceptlab.data.readers.options import MAX_CLASSES, FileOptions, ReadOptions
+from perceptlab.data.readers.options import MAX_CLASSES, FileOptions
 from perceptlab.data.readers.quantities import Survey, read_values
-from perceptlab.data.readers.spelling import name_key, value_key
+from perceptlab.data.readers.spelling import name_key
 from perceptlab.data.readers.table import Table, Words
 from perceptlab.data.readers.tasks import is_quantity, task_note
 from perceptlab.errors import LabError
 
-# Text under `missing` that also names classes, and the other labels that show it to be one.
-KIN = {"na": re.compile("[A-Z]{2}"), "-": re.compile(r"\+"), "null": re.compile(r"(?i)alt\w*")}
 TOO_MANY_TO_DROP = 0.1  # as a share of the rows
 
 
@@ -71,17 +68,10 @@ def _classes(table: Table, words: Words, notes: list[str]) -> Target:
 def _classes_among_gaps(table: Table, target: str, words: Words, options: FileOptions) -> list[str]:
     if all(is_number(key) or key.casefold() in TRUE | FALSE for key in words.keys):
         return []
-    usual = ReadOptions().missing
-    stated = options.missing
-    if set(usual) <= set(stated):
-        stated = list(Counter(stated) - Counter(usual))
     declared = name_key(target) in map(name_key, options.types)
     kept = []
-    for text, count in words.gaps.items():
-        key = value_key(text)
-        if key not in KIN or key in map(value_key, stated):
-            continue
-        if declared or (count > 2 and any(map(KIN[key].fullmatch, words.spellings))):
+    for text, count, has_kin in doubtful_gaps(words, options):
+        if declared or has_kin:
             kept.append(text)
         elif count > max(2, TOO_MANY_TO_DROP * table.rows):
             raise LabError(

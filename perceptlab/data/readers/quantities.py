@@ -2,18 +2,21 @@
 
 How a column is written is settled once, from the training file, and goes into its description:
 the convention (`decimal` or `dates`), whether its cells bear a mark (`percent` or `zoned`), and
-the words that stand for `gaps`. From then on a cell is read by that description alone. Where the
-training file showed nothing the field is None, and a cell that can be read in two ways is refused.
+the words that stand for `gaps`; also a `unit`, whether `bounds` such as 90+ occur, and the year
+from which a `century` of two-digit years runs. From then on a cell is read by that description
+alone. Where the training file showed nothing the field is None, and a cell that can be read in two
+ways is refused.
 """
 
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from perceptlab.data.about import Column
+from perceptlab.data.readers.centuries import in_window, window_start
 from perceptlab.data.readers.table import Table
 from perceptlab.errors import LabError
 
@@ -22,6 +25,7 @@ FEW = 10  # distinct values, which could as well be categories
 LARGEST = 1e30
 CODE = re.compile(r"\d.*[^\W\d]|[^\W\d].*\d")  # has letters and digits
 MEASURE = re.compile(r"[a-z]+ [\d.,]+|[\d.,]+( \w+|[a-z]+)")  # about 12, 12 KG, 12kg
+BOUND = re.compile(r"[<>≤≥]=? ?-?[\d.,]+|[\d.,]+ ?\+")  # <0.5, 90+
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,36 @@ class Survey:
         """`number` or `date`, if more than a stray few of the cells read as one."""
         tallies = self._tallies[self.table.column(name)]
         kind = max(tallies, key=lambda kind: tallies[kind].share)
-        return kind if tallies[kind].share > 0.02 else None
+        if self._unit(name):
+            return "number"
+        versions = kind == "date" and self._has_versions(name)
+        return kind if tallies[kind].share > 0.02 and not versions else None
+
+    def _sampled(self, name: str, aggregates: str) -> Any:
+        query = f"SELECT {aggregates} FROM surveyed WHERE name = ? AND v IS NOT NULL"
+        return self.table.db.execute(query, [self.table.column(name)]).fetchone()
+
+    def _has_versions(self, name: str) -> bool:
+        """1.3.12 is a date only beside 13.3.12 or 01.03.12."""
+        version = r"regexp_full_match(v, '(\d|1[012])(\.(0|[1-9]\d?)){1,2}(\D.*)?')"
+        return bool(self._sampled(name, f"bool_and({version})")[0])
+
+    def _unit(self, name: str) -> str | None:
+        """What nearly all cells add to a number, such as kg; h:m or m:s if they tell a time."""
+        if any(tally.share > 0.05 for tally in self._tallies[self.table.column(name)].values()):
+            return None
+        distinct, times, seconds, first, units = self._sampled(
+            name,
+            "count(DISTINCT v), avg((contains(v, ':') AND span(v).h != '')::INT), "
+            "bool_or(span(v).s != ''), max(or_zero(span(v).h)) FILTER (span(v).s = ''), "
+            "histogram(unit_of(v))",
+        )
+        if distinct <= FEW:
+            return None
+        if times > 0.7:
+            return "m:s" if seconds and (first or 0) > 24 else "h:m"  # as in 59:30, 1:02:10
+        unit = max(units, key=units.get)
+        return unit if units[unit] > 0.9 * sum(units.values()) and unit not in ("", "th") else None
 
     def describe(self, name: str, kind: str, insist: bool) -> tuple[Column, np.ndarray] | None:
         """A column and its values; or None, unless told to insist, if it is better read as text."""
@@ -76,26 +109,35 @@ class Survey:
         tally = self._tallies[table.column(name)][kind]
         column: Column = {"name": name, "kind": kind}
         column[notation.option] = getattr(table.options, notation.option) or tally.shown
+        if kind == "number" and (unit := self._unit(name)):
+            column["unit"] = unit
         cells = _cells(table, column)
         at_first = dict(column)
         if np.isinf(cells.values).any():
             strays = _strays(table, column)
+            if kind == "number" and _has_bounds(cells.values, strays):
+                column["bounds"] = True
+                strays = _strays(table, column)
             known, gaps = cells.values[np.isfinite(cells.values)], _gap_words(strays, name)
             coded = kind == "number" and _are_codes(known, strays)
             if not insist and (coded or not _are_quantities(known, strays, gaps)):
                 return None
             if gaps:
                 column["gaps"] = gaps
-        column[notation.option] = column[notation.option] or self._convention(name, kind, tally)
+        column[notation.option] = column[notation.option] or self._convention(column, tally)
         if column != at_first:
             cells = _cells(table, column)
         column[notation.mark] = _is_marked(cells, kind)
-        return column, _checked(table, column, cells)
+        values = _checked(table, column, cells)
+        if kind == "date" and (dated := ~np.isnan(values)).any():
+            column["century"] = window_start(values[dated], _short_years(table, name)[dated])
+        return column, _in_century(table, column, values)
 
-    def _convention(self, name: str, kind: str, tally: Tally) -> str | None:
+    def _convention(self, column: Column, tally: Tally) -> str | None:
         """For a column whose sample shows none: as the whole of it shows, or the other columns."""
+        name, kind = column["name"], column["kind"]
         first, second = NOTATIONS[kind].macros
-        lead, row = _doubts(self.table, name, kind)
+        lead, row = _doubts(self.table, column)
         if lead:
             return first if lead > 0 else second
         shown = self._shown[kind]
@@ -145,9 +187,29 @@ def read_values(table: Table, column: Column) -> np.ndarray:
     option = NOTATIONS[kind].option
     column = column.copy()
     column[option] = getattr(table.options, option) or column.get(option)
-    if not column[option] and (row := _doubts(table, name, kind)[1]) is not None:
+    if not column[option] and (row := _doubts(table, column)[1]) is not None:
         raise _in_doubt(table, name, kind, row)
-    return _checked(table, column, _cells(table, column))
+    return _in_century(table, column, _checked(table, column, _cells(table, column)))
+
+
+def _short_years(table: Table, name: str) -> np.ndarray:
+    query = rf"SELECT NOT regexp_matches(written({table.column(name)}), '\d{{4}}') AS s FROM cells"
+    return np.asarray(table.db.execute(query).fetchnumpy()["s"])
+
+
+def _in_century(table: Table, column: Column, values: np.ndarray) -> np.ndarray:
+    if "century" in column:
+        short = _short_years(table, column["name"]) & ~np.isnan(values)
+        values[short] = in_window(values[short], column["century"])
+    return values
+
+
+def _cell(table: Table, column: Column) -> str:
+    """SQL for a cell's text, without the column's unit or a bound's sign."""
+    v = f"filled({table.column(column['name'])})"
+    if unit := column.get("unit", "").replace("'", ""):
+        v = f"{'in_hours' if ':' in unit else 'without_unit'}({v}, '{unit}')"
+    return f"unbounded({v})" if column.get("bounds") else v
 
 
 def _reading(column: Column) -> str:
@@ -179,7 +241,7 @@ def _cells(table: Table, column: Column) -> Cells:
         table.db.execute(
             f"SELECT CASE WHEN {is_gap} THEN 'nan' ELSE {_reading(column)} END AS x, "
             f"coalesce({NOTATIONS[column['kind']].mark}(v), false) AS marked "
-            f"FROM (SELECT filled({table.column(column['name'])}) AS v FROM cells)",
+            f"FROM (SELECT {_cell(table, column)} AS v FROM cells)",
             [gaps] if gaps else [],
         )
         .fetchnumpy()
@@ -192,7 +254,7 @@ def _strays(table: Table, column: Column) -> dict[str, int]:
     """The text of cells that cannot be read, with the number of cells that have it in any case."""
     return dict(
         table.db.execute(
-            f"SELECT min(v), count(*) FROM (SELECT filled({table.column(column['name'])}) AS v "
+            f"SELECT min(v), count(*) FROM (SELECT {_cell(table, column)} AS v "
             f"FROM cells) WHERE v IS NOT NULL AND NOT typed(v) AND isinf({_reading(column)}) "
             "GROUP BY lower(v)"
         ).fetchall()
@@ -205,6 +267,12 @@ def _gap_words(strays: dict[str, int], name: str) -> list[str]:
     return sorted(text.lower() for text in recurring if not re.search(r"\d", text))
 
 
+def _has_bounds(values: np.ndarray, strays: dict[str, int]) -> bool:
+    """Whether a bound recurs among measurements. Among a few numbers it is one more band."""
+    recurs = any(count > 1 and BOUND.fullmatch(text) for text, count in strays.items())
+    return recurs and len(np.unique(values[np.isfinite(values)])) > FEW
+
+
 def _are_codes(known: np.ndarray, strays: dict[str, int]) -> bool:
     """Whether whole numbers stand among many codes such as PC 17599, and so are codes too."""
     codes = sum(bool(CODE.search(text)) and not MEASURE.fullmatch(text) for text in strays)
@@ -215,6 +283,9 @@ def _are_quantities(known: np.ndarray, strays: dict[str, int], gaps: list[str]) 
     """Whether a column is of numbers or dates with some text in it, and not of categories."""
     distinct = len(np.unique(known))
     if len(known) > 0.7 * (len(known) + sum(strays.values())):
+        lone_words = strays and not gaps and not any(re.search(r"\d", text) for text in strays)
+        if lone_words and 0 < distinct <= FEW and len(known) > 3 * distinct:
+            return False  # one more category, as a rotary engine is among cylinder counts
         return distinct > FEW or sum(count > 1 for count in strays.values()) == len(gaps) <= 1
     varied = distinct > max(FEW, 2 * len(strays))
     return varied and (len(gaps) == len(strays) or distinct > len(known) / 2)
@@ -257,9 +328,10 @@ def _checked(table: Table, column: Column, cells: Cells) -> np.ndarray:
     return cells.values
 
 
-def _doubts(table: Table, name: str, kind: str) -> tuple[int, int | None]:
+def _doubts(table: Table, described: Column) -> tuple[int, int | None]:
     """How many more cells the first convention reads, and the first row that has two readings."""
-    column, (a, b) = table.column(name), NOTATIONS[kind].macros.values()
+    kind = described["kind"]
+    column, (a, b) = table.column(described["name"]), NOTATIONS[kind].macros.values()
     doubtful = f"NOT regexp_matches({column}, '^\\d{{4}}')"
     if kind == "number":  # 1.234 is in doubt only where decimal commas are at home
         doubtful = (
@@ -270,7 +342,7 @@ def _doubts(table: Table, name: str, kind: str) -> tuple[int, int | None]:
     return table.db.execute(
         "SELECT count(a) - count(b), min(place) FILTER (a != b) FROM ("
         f"SELECT place, {a}(v) AS a, {b}(v) AS b FROM ("
-        f"SELECT rowid AS place, filled({column}) AS v FROM cells WHERE {doubtful}))"
+        f"SELECT rowid AS place, {_cell(table, described)} AS v FROM cells WHERE {doubtful}))"
     ).fetchone()
 
 

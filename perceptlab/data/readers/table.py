@@ -1,5 +1,6 @@
 """A table of cells in a database, found by the names of their columns."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
@@ -44,6 +45,20 @@ class Table:
         self.rows: int = db.execute("SELECT count(*) FROM cells").fetchone()[0]
         if not self.rows:
             raise LabError(f"{self.path} has no rows under its header.")
+        self._refuse_second_header(loaded.names)
+
+    def _refuse_second_header(self, names: list[str]) -> None:
+        words = [(at, name) for at, name in enumerate(names) if re.search(r"[^\W\d]", name)][-3:]
+        if len(words) < 2 or self.options.header is False:
+            return
+        same = " AND ".join(f"trim(c{at}, ' ' || chr(65279)) = ?" for at, _ in words)
+        cells = [name.strip() for _, name in words]
+        (row,) = self.db.execute(f"SELECT min(rowid) FROM cells WHERE {same}", cells).fetchone()
+        if row is not None:
+            raise LabError(
+                f"{self.path}, data row {row + 1} repeats the header, as where two files were "
+                "joined. Delete that row."
+            )
 
     def has(self, name: str) -> bool:
         return name_key(name) in self._alike
@@ -74,7 +89,7 @@ class Table:
     def words(self, name: str, kept: Collection[str] = ()) -> Words:
         """`kept` are values, although they are listed under `missing`."""
         column = self.column(name)
-        missing = {"", *map(value_key, self._missing)} - set(map(value_key, kept))
+        missing = {"", *map(value_key, self._missing)} - set(map(value_key, filter(None, kept)))
         self.db.execute(
             "CREATE OR REPLACE TABLE words AS "
             f"SELECT coalesce({column}, '') AS v, count(*) AS n FROM cells "

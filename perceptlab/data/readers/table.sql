@@ -19,11 +19,11 @@ CREATE MACRO plain_number(v) AS CASE
 END;
 
 CREATE MACRO bare(v) AS regexp_replace(
-    regexp_replace(replace(v, '−', '-'), '^\((.*)\)$', '-\1'),
+    regexp_replace(replace(v, '−', '-'), '^\((.*)\)$|^(.*\d)-$', '-\1\2'),
     '^([+-]?)[$€£¥₹]?[\s\x{a0}]*(.*?)[\s\x{a0}\x{202f}]*[$€£¥₹%]?$', '\1\2'
 );
 
--- With thousands in groups, a currency or percent sign, or an accountant's brackets.
+-- With thousands in groups, a currency or percent sign, or an accountant's brackets or last minus.
 CREATE MACRO dressed_number(v, pattern, marks, kept) AS CASE
     WHEN regexp_matches(v, '^[^\pL]*\d([^\pL]|[eE])*$') AND regexp_full_match(bare(v), pattern)
     THEN try_cast(translate(bare(v), marks || ' ''’' || chr(160) || chr(8239), kept) AS DOUBLE)
@@ -43,6 +43,32 @@ CREATE MACRO comma_number(v) AS coalesce(
         v, '[+-]?([1-9]\d{0,2}([. ''’\x{a0}\x{202f}]\d{3})+|\d*)(,\d*)?([eE][+-]?\d+)?', ',.', '.'
     )
 );
+
+-- The next few give a cell's text without what its column is known to add to a number.
+CREATE MACRO unbounded(v) AS regexp_replace(v, '^[<>≤≥]=? ?(.*\d.*)$|^(.*\d) ?\+$', '\1\2');
+
+CREATE MACRO unit_of(v) AS regexp_extract(v, '^[+-]?[\d.,]*\d ?([\pL°][\pL°/²³]{0,9})$', 1);
+
+CREATE MACRO without_unit(v, unit) AS
+    CASE WHEN unit_of(v) = unit THEN trim(left(v, length(v) - length(unit))) ELSE v END;
+
+-- A time of day or a duration: 13:47, 1:47:05 PM, or 2 days, 3:00:00.
+CREATE MACRO span(v) AS regexp_extract(
+    upper(v), '^(?:(\d+) DAYS?,? ?)?(?:(\d+):([0-5]\d)(?::([0-5]\d))?(\.\d+)? ?([AP]M)?)?$',
+    ['days', 'h', 'm', 's', 'fraction', 'half']
+);
+
+CREATE MACRO or_zero(v) AS coalesce(try_cast(v AS DOUBLE), 0);
+
+CREATE MACRO hours(t, unit) AS CASE WHEN t.days || t.h != '' THEN 24 * or_zero(t.days) + CASE
+    WHEN t.s = '' AND (unit = 'm:s' OR t.fraction != '')
+    THEN or_zero(t.h) / 60 + or_zero(t.m || t.fraction) / 3600
+    ELSE or_zero(t.m) / 60 + or_zero(t.s || t.fraction) / 3600 + CASE t.half
+        WHEN 'AM' THEN or_zero(t.h) % 12 WHEN 'PM' THEN or_zero(t.h) % 12 + 12 ELSE or_zero(t.h)
+    END
+END END;
+
+CREATE MACRO in_hours(v, unit) AS coalesce(chr(1) || hours(span(v), unit), v);
 
 CREATE MACRO clock(v) AS regexp_extract(v, '\d{1,2}:\d{2}(:\d{2})?( ?[AaPp][Mm])?$');
 

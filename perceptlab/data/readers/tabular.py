@@ -10,6 +10,7 @@ from perceptlab.data.readers.columns import (
     choose_columns,
     column_names,
     encode_columns,
+    is_counter,
     read_unasked,
 )
 from perceptlab.data.readers.examples import Examples, Reading
@@ -60,7 +61,7 @@ def table_examples(table: Table, options: FileOptions) -> Examples:
         target.labels,
         target.y,
         groups=_groups(table, group) if group else None,
-        record={n: r for n, r in readings.items() if r.useless != "identifier" and n != found},
+        record={n: r for n, r in readings.items() if n != found and not _names_rows(r)},
         times=_times(survey, readings, options),
         about={"columns": columns, "habits": habits, "target": name},
         notes=[*table.notes, *notes, *target.notes],
@@ -86,6 +87,11 @@ def _test_examples(table: Table, like: Examples, needs_group: bool) -> Examples:
         times=again(like.times),
         notes=[*(f"{table.path.name}: {note}" for note in table.notes), *target.notes],
     )
+
+
+def _names_rows(reading: Reading) -> bool:
+    counts = reading.column["kind"] == "number" and is_counter(reading.values)
+    return counts or reading.useless == "identifier"
 
 
 def _groups(table: Table, name: str) -> np.ndarray:
