@@ -170,7 +170,7 @@ def test_a_repeated_identifier_groups_the_splits(name, form, options, read, rng)
 
 def test_add_writes_down_what_it_decided(rng, tmp_path):
     lab = Lab(tmp_path)
-    lab.params.write_text("seeds: 1\ndatasets: {}\nfiles: {}\nruns: {}\n")
+    lab.params.write_text("datasets: {}\nfiles: {}\nruns: {}\n")
     columns = {"user": np.arange(90) // 3, "x": rng.normal(size=90), "y": rng.normal(size=90)}
     (tmp_path / "d.csv").write_text(table(**columns))
     add_data(lab, tmp_path / "d.csv", None, {"target": "y"})

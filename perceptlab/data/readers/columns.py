@@ -114,7 +114,7 @@ def _read(survey: Survey, name: str, wanted: str | None) -> Reading:
 
 def _categories_among_gaps(table: Table, words: Words) -> list[str]:
     """NA is a category beside EU, and also beside blanks, from which it may differ."""
-    blanks = np.count_nonzero(words.codes < 0) - sum(words.gaps.values())
+    blanks = int(np.sum(words.codes < 0)) - sum(words.gaps.values())
     doubtful = doubtful_gaps(words, table.options)
     return [text for text, count, has_kin in doubtful if has_kin or min(count, blanks) > 2]
 
