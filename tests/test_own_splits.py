@@ -227,6 +227,14 @@ def test_with_groups_and_time_neither_straddles_a_split(read, rng):
     assert day[found == TEST].min() > day[(found >= 0) & (found < TEST)].max()
 
 
+def test_groups_that_span_all_the_time_still_fill_every_split(read, rng):
+    day, who = np.divmod(np.arange(1000), 10)
+    columns = {"user": who, "day": days(day), "x": rng.normal(size=1000)}
+    found = seats(read(columns | {"y": day + rng.normal(size=1000)}), 1000)
+    assert together(who, found)
+    assert day[found == 0].max() < day[found == VALIDATION].min() < day[found == TEST].min()
+
+
 @pytest.mark.parametrize(
     ("y", "options", "classes"),
     [

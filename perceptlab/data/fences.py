@@ -2,7 +2,7 @@
 
 import numpy as np
 
-RANGES, STEPS = 8, 30  # a gulf is wider than so many of the range so far, and of its widest step
+RANGES, STEPS = 8, 60  # a gulf is wider than so many of the range so far, and of its widest step
 
 
 def fences(values: np.ndarray) -> tuple[float, float]:

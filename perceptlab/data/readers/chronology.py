@@ -4,7 +4,7 @@ import numpy as np
 
 SAMPLE = 50_000
 FEWEST_TIMES = 10
-ALARM = 3.1  # standard errors; chance passes it for a few tables in a thousand
+ALARM = 3.3  # standard errors; chance passes it for a few tables in a thousand
 
 
 def likeness(times: np.ndarray, y: np.ndarray, numeric: bool, draws: np.ndarray) -> float:

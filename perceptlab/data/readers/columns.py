@@ -128,7 +128,12 @@ def _useless_numbers(name: str, values: np.ndarray, kind: str) -> str | None:
     known = values[~np.isnan(values)]
     if len(known) == len(values) and known.min() == known.max():
         return "always the same"
-    if kind != "number" or len(known) < 20 or (known % 1).any() or RANK_NAME.search(name):
+    if (
+        kind != "number"
+        or len(known) < 20
+        or (known != known.round()).any()
+        or RANK_NAME.search(name)
+    ):
         return None
     if is_counter(known):  # out of order it may be a rank
         in_order = not 0.1 < np.mean(np.diff(known) > 0) < 0.9

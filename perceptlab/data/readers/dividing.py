@@ -53,6 +53,8 @@ def divide(rows: Rows, folds: int, options: FileOptions) -> Division:
     if strays.any():
         part[strays] = LEFT_OUT
         notes.append(f"left out {strays.sum():,} rows whose group or original is in another split")
+        if rows.leader is not None and rows.times is not None:
+            notes[-1] += "; if you will predict for these same groups, set `group: false`"
     _require_all(part, folds + (rows.times is not None) if folds else 2, own, options)
     draw = rows.draws if rows.times is None else _stretch_draws(rows.times, part, rows.draws)
     return Division(part, draw, folds, notes)
@@ -104,12 +106,22 @@ def _in_order(times: np.ndarray, test_share: float, folds: int, options: FileOpt
 def _strays(rows: Rows, part: np.ndarray, free: np.ndarray, seed: int) -> np.ndarray:
     """Rows that time parts from their group, or that time or a group parts from their original."""
     strays, places = np.zeros(len(part), bool), np.flatnonzero(free)
-    if rows.leader is not None and rows.times is not None:  # a group stays where a random row is
-        mixed = places[np.argsort(lots(seed, places))]
-        strays[mixed] = part[mixed] != part[mixed[first_alike(rows.leader[mixed])]]
+    if rows.leader is not None and rows.times is not None:
+        strays[places] = part[places] != _homes(rows.leader[places], part[places], seed)
     places = places[~strays[places]]
     strays[places] = part[places] != part[places[first_alike(rows.original[places])]]
     return strays
+
+
+def _homes(leader: np.ndarray, part: np.ndarray, seed: int) -> np.ndarray:
+    """For each row, the one part that its group keeps: that of one of the group's rows.
+
+    The groups pick evenly from early to late, so each part gets some even if all span all the time.
+    """
+    groups, codes, sizes = np.unique(leader, return_inverse=True, return_counts=True)
+    pick = (np.argsort(np.argsort(lots(seed, groups))) + 0.5) / len(groups)
+    order = np.lexsort((part, part == TEST, codes))
+    return np.asarray(part[order[np.cumsum(sizes) - sizes + (pick * sizes).astype(int)]][codes])
 
 
 def _stretch_draws(times: np.ndarray, part: np.ndarray, draws: np.ndarray) -> np.ndarray:
