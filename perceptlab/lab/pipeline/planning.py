@@ -11,15 +11,15 @@ from typing import Any
 from perceptlab.base.files import json_text, write
 from perceptlab.base.spec import Spec
 from perceptlab.errors import LabError, Unusable, suggest
-from perceptlab.kit import finding, reading
+from perceptlab.kit import finding
+from perceptlab.kit.choosing import Chooser
 from perceptlab.kit.imports import LIBRARY, follow_imports, source_path
 from perceptlab.lab.freshness import Files, changes, code_digest
 from perceptlab.lab.inputs import borrow
 from perceptlab.lab.layout import Lab
 from perceptlab.lab.params import Params, check_outline
 from perceptlab.lab.privacy import data_paths, ignore_in_every_clone
-from perceptlab.options import GradientOptions, RunOptions
-from perceptlab.options.validation import clashes, combined, validate
+from perceptlab.options.validation import combined, validate
 
 # Libraries whose version can change a result, by the name that they are imported under.
 LIBRARIES = {
@@ -27,9 +27,6 @@ LIBRARIES = {
     **{name: name for name in ("matplotlib", "duckdb", "pandas")},
     **{"PIL": "pillow", "sklearn": "scikit-learn", "python_calamine": "python-calamine"},
 }
-# Keys of a run that name plugins.
-ROLES = {"optimizer": "optimizers", "activation": "activations", "loss": "losses"}
-USUAL_LOSSES = "cross_entropy", "squared_error"
 
 
 @dataclass
@@ -43,7 +40,7 @@ class Planner:
     def __init__(self, lab: Lab, params: Params | None = None) -> None:
         self.lab, self.files = lab, Files(lab)
         self.params = params or check_outline(lab.params.read_bytes())
-        self._declared = cache(self._declared_options)
+        self.chooser = Chooser(lab.root)
         self._code = cache(self._follow)
 
     def plan(self) -> Plan:
@@ -91,7 +88,7 @@ class Planner:
 
     def dataset(self, name: str) -> Spec:
         where, entry = f"datasets.{name}", self.params["datasets"][name]
-        plugin, options = self._plugin("datasets", entry, "source", where)
+        plugin, options = self.chooser.plugin("datasets", entry, "source", where)
         checked = validate(combined(options), {k: entry[k] for k in entry if k != "source"}, where)
         return self._spec("generate", {where: entry}, checked.model_dump(), {"source": plugin})
 
@@ -109,26 +106,8 @@ class Planner:
 
     def run(self, name: str, entry: dict[str, Any]) -> Spec:
         where = f"runs.{name}"
-        model, declared = self._plugin("models", entry, "model", where)
-        plugins, classes = {"model": model}, [declared or GradientOptions, RunOptions]
-        for role, kind in ROLES.items():
-            field = classes[0].model_fields.get(role)
-            if field and role == "loss" and entry.get(role, field.default) is None:
-                for usual in USUAL_LOSSES:  # only the data can tell which it will be
-                    plugins[usual] = self._plugin(kind, {role: usual}, role, where)[0]
-            elif field:
-                plugins[role], more = self._plugin(
-                    kind, {role: field.default, **entry}, role, where
-                )
-                for other in filter(None, classes) if more else ():
-                    for key in clashes(other, more):
-                        raise Unusable(
-                            f"{where}: {plugins[role]} and another of the run's plugins each have "
-                            f"an option `{key}`, and a run's keys are shared. Rename it in your "
-                            f"plugin, or choose another `{role}`."
-                        )
-                classes.append(more)
-        options = validate(combined(*classes), entry, where)
+        plugins, declared = self.chooser.run(entry, where)
+        options = validate(declared, entry, where)
         known = [*self.params["datasets"], *self.params["files"]]
         if options.dataset not in known:
             raise LabError(
@@ -152,23 +131,9 @@ class Planner:
         entries = self.params.get("figures", {plugin.name: {} for plugin in built_in})
         options, plugins = {}, {}
         for name, entry in entries.items():
-            plugins[name], declared = self._plugin("figures", {name: name}, name, "figures")
+            plugins[name], declared = self.chooser.plugin("figures", {name: name}, name, "figures")
             options[name] = validate(combined(declared), entry, f"figures.{name}").model_dump()
         return self._spec("plot", {"figures": self.params.get("figures")}, options, plugins)
-
-    def _plugin(self, kind: str, entry: dict[str, Any], key: str, where: str) -> tuple[str, Any]:
-        """The module and the options of the plugin that `entry[key]` names."""
-        if key not in entry:
-            names = (plugin.name for plugin in finding.available(self.lab.root, kind))
-            raise LabError(f"{where}.{key}: missing. Add it, with one of: {', '.join(names)}.")
-        try:
-            return self._declared(kind, str(entry[key]))
-        except LabError as error:
-            raise type(error)(f"{where}.{key}: {error.message}") from None
-
-    def _declared_options(self, kind: str, name: str) -> tuple[str, Any]:
-        plugin = finding.find(self.lab.root, kind, name)
-        return plugin.module, reading.declared_options(self.lab.root, plugin)
 
     def _spec(
         self, stage: str, given: dict[str, Any], options: dict[str, Any], plugins: dict[str, str]
