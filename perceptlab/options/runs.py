@@ -1,6 +1,6 @@
 """Options of runs: those that all have, and those of each family of models."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
@@ -9,6 +9,8 @@ from perceptlab.options.declaring import PluginOptions, Seed, option
 
 class RunOptions(PluginOptions):
     """Options of every run."""
+
+    usual_patience: ClassVar[int] = 6
 
     dataset: str = option(..., "A name from `datasets` or `files`.")
     model: str = option(..., "A model plugin.")
@@ -39,7 +41,7 @@ class RunOptions(PluginOptions):
     def _stop_early_unless_told_how_long(cls, given: dict[str, Any]) -> dict[str, Any]:
         if "epochs" not in given and given.get("validation") != 0:
             smooth = {"average": 2.0} if "average" in cls.model_fields else {}
-            given = {"patience": 6, **smooth, **given}
+            given = {"patience": cls.usual_patience, **smooth, **given}
         return {"validation": 0.1, **given} if given.get("patience") else given
 
     @field_validator("seeds")

@@ -66,3 +66,14 @@ def fast_products(largest: int, device: torch.device, dtype: torch.dtype) -> Ite
             yield
     finally:
         products.fp32_precision = usual
+
+
+def machine(device: torch.device, dtype: torch.dtype) -> dict[str, str]:
+    """What can change the last digits of a result."""
+    kernels = torch.backends.cpu.get_cpu_capability()
+    kernels += f", oneDNN from {onednn_from():,}" if onednn_from() else ""
+    return {
+        "torch": str(torch.__version__),
+        "kernels": torch.cuda.get_device_name(device) if device.type == "cuda" else kernels,
+        "arithmetic": str(dtype).removeprefix("torch."),
+    }

@@ -11,7 +11,12 @@ from torch import Tensor, nn
 from perceptlab.base.npz import Arrays
 from perceptlab.errors import Diverged, LabError
 from perceptlab.options.runs import DescentOptions
-from perceptlab.training.arithmetic import fast_products, find_device, onednn_from, working_type
+from perceptlab.training.arithmetic import (
+    fast_products,
+    find_device,
+    machine,
+    working_type,
+)
 from perceptlab.training.batches import Batch, Batches, as_floats
 from perceptlab.training.goals import decide
 from perceptlab.training.model import Epoch, Model, Task
@@ -181,11 +186,4 @@ class GradientModel(Model):
         return {k: p.detach().cpu().numpy() for k, p in zip("awb", parts, strict=False) if whole}
 
     def environment(self) -> dict[str, str]:
-        cuda = self.device.type == "cuda"
-        kernels = torch.backends.cpu.get_cpu_capability()
-        kernels += f", oneDNN from {onednn_from():,}" if onednn_from() else ""
-        return {
-            "torch": str(torch.__version__),
-            "kernels": torch.cuda.get_device_name(self.device) if cuda else kernels,
-            "arithmetic": str(self.dtype).removeprefix("torch."),
-        }
+        return machine(self.device, self.dtype)

@@ -60,8 +60,13 @@ class Model(ABC):
         """Train, pausing after each epoch. The caller decides when to stop early."""
 
     @classmethod
-    def fit_together(cls, models: Sequence[Self], splits: Sequence[Split]) -> Iterator[list[Epoch]]:
-        """Train a model for each fold, an epoch at a time. One that has stopped stays as it is."""
+    def fit_together(
+        cls, models: Sequence[Self], splits: Sequence[Split], held_out: Sequence[Split | None]
+    ) -> Iterator[list[Epoch]]:
+        """Train a model for each fold, an epoch at a time. One that has stopped stays as it is.
+
+        `held_out` are each model's validation examples. Nothing but a calibration may use them.
+        """
         runs = [model.fit(*split) for model, split in zip(models, splits, strict=True)]
         epochs = [next(run) for run in runs]
         while True:

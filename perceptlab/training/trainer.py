@@ -88,7 +88,9 @@ class Trainer:
         models, watched = [member.model for member in members], self.splits[:2][-1]
         result, best = Trained(seed, [m.weights() for m in models]), Best(self.goal.negligible)
         history = [(0, result.weights[0])]
-        for epochs in models[0].fit_together(models, [t.splits["train"] for t in self.trainees]):
+        splits = [trainee.splits["train"] for trainee in self.trainees]
+        held_out = [trainee.splits.get("validation") for trainee in self.trainees]
+        for epochs in models[0].fit_together(models, splits, held_out):
             number, outcome = max(e.number for e in epochs), self.measure(members, watched)
             if not math.isfinite(outcome.loss + sum(epoch.loss for epoch in epochs)):
                 raise Diverged(f"the loss is no longer a finite number in epoch {number}")
