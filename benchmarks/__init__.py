@@ -1,1 +1,11 @@
 """perceptlab beside its peers. `make bench` runs them; docs/benchmarks.md has the figures."""
+
+import sys
+
+from perceptlab.base.startup import start
+
+THREADED = {"benchmarks.peers", "benchmarks.table_peers", "benchmarks.sweeps"}
+
+# Peers keep their libraries' threads, unless they are to train a seed on each core.
+if "--per-core" in sys.orig_argv or not THREADED & set(sys.orig_argv):
+    start()

@@ -6,13 +6,16 @@ from threadpoolctl import threadpool_info
 from benchmarks.breadth import breadth
 from benchmarks.calibration import calibration
 from benchmarks.sweeps import sweeps
-from benchmarks.tables import tables
+from benchmarks.tables import company, tables, tuning
 from benchmarks.training import fast, pipeline, recipe, rosenblatt, shapes
 from perceptlab.base.workers import cores
 
 PARTS = {
     part.__name__: part
-    for part in (recipe, fast, rosenblatt, shapes, pipeline, tables, sweeps, calibration, breadth)
+    for part in (
+        *(recipe, fast, rosenblatt, shapes, pipeline, sweeps),
+        *(tuning, tables, company, calibration, breadth),
+    )
 }
 
 

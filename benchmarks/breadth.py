@@ -14,11 +14,25 @@ from benchmarks.harness import (
     show,
     timed,
 )
-from benchmarks.tables import write_made_up
 from benchmarks.training import TENFOLD
 
 Work = Iterator[tuple[str, Command, Path]]
 TOY = LESSONS["runs"]["xor_perceptron"] | {"epochs": 3}
+
+
+def write_made_up(path: Path, rows: int) -> None:
+    """50 numeric columns and a class `y`, from scikit-learn's generator."""
+    import duckdb
+    from sklearn.datasets import make_classification
+
+    x, y = make_classification(
+        rows, 50, n_informative=15, n_classes=3, n_clusters_per_class=3, random_state=0
+    )
+    with duckdb.connect() as db:
+        db.register(
+            "made", {**{f"f{at}": column for at, column in enumerate(x.T.round(4).copy())}, "y": y}
+        )
+        db.table("made").write_csv(str(path))
 
 
 def _images(scale: int) -> Work:

@@ -42,7 +42,8 @@ def perceptlab(*arguments: object) -> Command:
 
 def timed(command: Command, where: Path) -> Timing:
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    environment = {**os.environ, "PATH": path, "PYTHONPATH": str(ROOT), "MAKEFLAGS": ""}
+    usual = {name: value for name, value in os.environ.items() if not name.endswith("_THREADS")}
+    environment = {**usual, "PATH": path, "PYTHONPATH": str(ROOT), "MAKEFLAGS": ""}
     # A child's peak memory starts from its parent's, so a small launcher does the measuring.
     launch = (
         "import resource, subprocess, sys, time; start = time.perf_counter();"

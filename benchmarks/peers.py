@@ -23,7 +23,8 @@ Train = Callable[[int], float]  # seed -> test accuracy
 PER_CORE = "--per-core" in sys.argv
 
 
-def flat(split: Split) -> Split:
+def flat(split: Split | None) -> Split:
+    assert split
     x = split.x.reshape(len(split.y), -1).astype(np.float32)
     return Split(x / np.float32(255) if split.x.dtype == np.uint8 else x, split.y)
 
@@ -93,6 +94,7 @@ def adamw_loop(data: Dataset, run: dict[str, Any]) -> Train:
     import torch
 
     epochs, size = 9, 256
+    assert data.test
     center, spread = data.train.x.mean(0, np.float32), data.train.x[:5000].std(dtype=np.float32)
     train_set, test_set = (Split((x - center) / spread, y) for x, y in (data.train, data.test))
     data = Dataset(train_set, test_set, data.classes)
@@ -114,7 +116,8 @@ def dataloader(data: Dataset, run: dict[str, Any]) -> Train:
     import torch
     from torchvision import datasets, transforms
 
-    def loader(split: Split, shuffle: bool) -> Any:
+    def loader(split: Split | None, shuffle: bool) -> Any:
+        assert split
         images = datasets.FashionMNIST.__new__(datasets.FashionMNIST)  # its files are read already
         images.data, images.targets = map(torch.from_numpy, split)
         images.transform, images.target_transform = transforms.ToTensor(), None
@@ -150,35 +153,6 @@ def sklearn_perceptron(data: Dataset, run: dict[str, Any]) -> Train:
     train, test, jobs = flat(data.train), flat(data.test), 1 if PER_CORE else cores()
     settings = {"max_iter": run["epochs"], "tol": None, "n_jobs": jobs}
     return lambda seed: Perceptron(**settings, random_state=seed).fit(*train).score(*test)
-
-
-def sklearn_table(data: Dataset, run: dict[str, Any], early_stopping: bool = True) -> Train:
-    """MLPClassifier behind an imputer, a scaler and a one-hot encoder, on train and validation."""
-    from sklearn.compose import make_column_transformer
-    from sklearn.impute import SimpleImputer
-    from sklearn.neural_network import MLPClassifier
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import OneHotEncoder, StandardScaler
-
-    assert data.validation is not None
-    x, y = map(np.concatenate, zip(data.train, data.validation, strict=True))
-    coded = np.array(["categories" in column for column in data.about["columns"]])
-    prepare = make_column_transformer(
-        (
-            make_pipeline(SimpleImputer(strategy="median", add_indicator=True), StandardScaler()),
-            ~coded,
-        ),
-        (OneHotEncoder(handle_unknown="ignore", sparse_output=False), coded),
-    )
-    x = prepare.fit_transform(x).astype(np.float32)
-    test = prepare.transform(data.test.x).astype(np.float32), data.test.y
-    return lambda seed: (
-        MLPClassifier(early_stopping=early_stopping, random_state=seed).fit(x, y).score(*test)
-    )
-
-
-def sklearn_table_long(data: Dataset, run: dict[str, Any]) -> Train:
-    return sklearn_table(data, run, early_stopping=False)
 
 
 def main(peer: str, name: str) -> None:
