@@ -1,6 +1,6 @@
 """A trained run, loaded to predict with.
 
-from perceptlab.saved import load
+from perceptlab import load
 
 model = load("customers")
 model.predict("new_customers.csv").labels
@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import ValidationError
 
 from perceptlab.base.npz import Archive
 from perceptlab.base.spec import Spec
 from perceptlab.base.texttables import some
-from perceptlab.base.workers import one_thread
 from perceptlab.data.dataset import read_dataset
 from perceptlab.data.readers.unlabelled import Unlabelled, read_unlabelled
 from perceptlab.data.splitting import folds_of
@@ -31,7 +31,10 @@ from perceptlab.results.metrics import METRICS
 from perceptlab.training.goals import decide, interval
 from perceptlab.training.members import ROWS_AT_ONCE, averaged
 from perceptlab.training.stored import model_about, read_members
+from perceptlab.training.threads import borrowed_threads
 from perceptlab.training.thresholds import choose_threshold
+
+HANDED_OVER = "Copy the model again: a run's model.npz, or what an estimator's `save` wrote."
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,7 @@ class SavedModel:
     """One seed's model in a file. `lab` is where plugins of the user's own are looked for."""
 
     def __init__(self, file: Path, lab: Lab, seed: int | None = None, run: str | None = None):
-        archive = Archive(file)
+        archive = Archive(file) if run else Archive(file, HANDED_OVER)
         self.lab, self.run, self.about = lab, run or str(file), model_about(archive)
         self.classes, seeds = self.about["classes"], self.about["seeds"]
         self.seed = seeds[0] if seed is None else seed
@@ -77,8 +80,15 @@ class SavedModel:
         spec = Spec(**self.about["specs"]["train"])
         require_known(lab.root, spec, file)
         on_cpu = {key: "cpu" if key == "device" else value for key, value in spec.options.items()}
-        recipe = load_recipe(lab.root, replace(spec, options=on_cpu))
-        self.members, self.calibration = read_members(archive, recipe, self.seed)
+        self.recipe = load_recipe(lab.root, replace(spec, options=on_cpu))
+        try:
+            with borrowed_threads(self.recipe):
+                self.members, self.calibration = read_members(archive, self.recipe, self.seed)
+        except (KeyError, ValidationError) as error:
+            raise LabError(
+                f"{file} does not fit this version of {spec.plugins['model']} "
+                f"({str(error).splitlines()[0]}). Use the one that trained it, or train it again."
+            ) from error
         self.goal = self.members[0].goal
 
     @property
@@ -88,19 +98,18 @@ class SavedModel:
         return f"{self.run}, seed {self.seed}, which had an {scored}"
 
     def predict(
-        self, source: Path | str | np.ndarray, threshold: float | str | None = None, **reading: Any
+        self, source: Any, threshold: float | str | None = None, **reading: Any
     ) -> Predictions:
-        """For a table, an NPZ or IDX file, an image, a folder of images, or an array."""
+        """For a frame, an array, or the path of a table, NPZ, IDX, image or folder of images."""
         return self.predict_read(self.read(source, **reading), threshold)
 
-    def read(
-        self, source: Path | str | np.ndarray, keep: Sequence[str] = (), **reading: Any
-    ) -> Unlabelled:
+    def read(self, source: Any, keep: Sequence[str] = (), **reading: Any) -> Unlabelled:
         return read_unlabelled(source, dict(self.about), keep, **reading)
 
     def predict_read(self, read: Unlabelled, threshold: float | str | None = None) -> Predictions:
-        with one_thread():
-            return self._predictions(read, averaged(self.members, read.x), threshold)
+        with borrowed_threads(self.recipe):
+            answers = averaged(self.members, read.x)
+        return self._predictions(read, answers, threshold)
 
     def predict_split(
         self, read: Unlabelled, file: Path, split: str, threshold: float | str | None = None
@@ -120,7 +129,7 @@ class SavedModel:
             return self.predict_read(read.take(data.origins[split].place), threshold)
         places, pairs = data.origins["train"].place, zip(self.members, folds_of(data), strict=True)
         parts = [(member, places[fold.held]) for member, fold in pairs if len(fold.held)]
-        with one_thread():
+        with borrowed_threads(self.recipe):
             answers = np.concatenate([m.answers(m.scores(read.take(rows).x)) for m, rows in parts])
         rows = np.concatenate([rows for _, rows in parts])
         return self._predictions(read.take(np.sort(rows)), answers[np.argsort(rows)], threshold)
@@ -128,8 +137,8 @@ class SavedModel:
     def _predictions(
         self, read: Unlabelled, answers: np.ndarray, threshold: float | str | None
     ) -> Predictions:
-        member = self.members[0]
-        has_chances = member.has_chances(read.x[:1])
+        with borrowed_threads(self.recipe):
+            has_chances = self.members[0].has_chances(read.x[:1])
         if threshold is not None and not (has_chances and len(self.classes) == 2):
             raise LabError("--threshold is for two classes, and a model that has probabilities.")
         if not self.classes:
@@ -144,18 +153,28 @@ class SavedModel:
         return Predictions(read, labels, answers if has_chances else None)
 
 
+def plugin_home(*places: Path | str) -> Lab:
+    """The lab around the first of these that has one. Else the last, which need not be a lab."""
+    places = places or (".",)
+    for place in places:
+        with suppress(LabError):
+            return Lab.around(place)
+    return Lab(Path(places[-1]).resolve())
+
+
+def is_file_name(run: str) -> bool:
+    """No run has a dot or a slash in its name."""
+    return "." in run or "/" in run
+
+
 def load(
     run: str | Path, lab: Path | str = ".", seed: int | None = None, allow_stale: bool = False
 ) -> SavedModel:
     """A run's model, or a model file's. The seed is the first, never the one that tested best."""
-    if isinstance(run, Path) or run.lower().endswith(".npz"):
+    if isinstance(run, Path) or is_file_name(run):
         if not Path(run).is_file():
             raise LabError(f"{run} does not exist.")
-        home = Lab(Path(lab).resolve())  # which need not be one
-        for near in (lab, Path(run).parent):
-            with suppress(LabError):
-                home = Lab.around(near)
-        return SavedModel(Path(run), home, seed)
+        return SavedModel(Path(run), plugin_home(Path(run).parent, lab), seed)
     workspace = Workspace(Lab.around(lab))
     if not allow_stale:
         require_run(workspace.params(), run)

@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from perceptlab.base.files import FORMAT, replacing, require_format
 from perceptlab.errors import LabError
 
 Arrays = dict[str, np.ndarray]
+DAMAGE = zipfile.BadZipFile, zlib.error, ValueError, EOFError, NotImplementedError
 
 
 def write_archive(path: Path, about: Mapping[str, Any], folders: Mapping[str, Arrays]) -> None:
@@ -29,12 +31,16 @@ def write_archive(path: Path, about: Mapping[str, Any], folders: Mapping[str, Ar
 class Archive:
     """Reads a folder of arrays when asked for it."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, remedy: str = "Run `make FORCE=1`.") -> None:
+        self.path, self.remedy = path, remedy
         if not path.is_file():
             raise LabError(f"{path} does not exist yet. Run `make`.")
-        self.about: dict[str, Any] = json.loads(self._read("about")[""].tobytes())
-        require_format(self.about.get("format"), path)
+        described = self._read("about")
+        try:
+            self.about: dict[str, Any] = json.loads(described[""].tobytes())
+            require_format(self.about["format"], path)
+        except (KeyError, TypeError, ValueError):
+            raise LabError(f"{path} was not written by perceptlab. {remedy}") from None
 
     def __getitem__(self, folder: str) -> Arrays:
         return self._read(f"{folder}/")
@@ -42,8 +48,6 @@ class Archive:
     def _read(self, prefix: str) -> Arrays:
         try:
             with self.path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
-                if "about" not in stored:
-                    raise ValueError("no description")
                 return {k.removeprefix(prefix): stored[k] for k in stored if k.startswith(prefix)}
-        except (zipfile.BadZipFile, ValueError, EOFError) as error:
-            raise LabError(f"{self.path} is damaged ({error}). Run `make FORCE=1`.") from None
+        except DAMAGE as error:
+            raise LabError(f"{self.path} is damaged ({error}). {self.remedy}") from None

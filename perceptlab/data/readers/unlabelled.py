@@ -1,6 +1,7 @@
 """Reads new examples into the form in which a model's training data was stored."""
 
 import math
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from perceptlab.base.files import visible_files
 from perceptlab.data.about import Column, Habits
 from perceptlab.data.readers import arrays, images
 from perceptlab.data.readers.columns import column_names, encode_columns, plain_columns
+from perceptlab.data.readers.frames import IN_MEMORY, Frame, as_frame, open_frame
 from perceptlab.data.readers.opening import open_table
 from perceptlab.data.readers.options import ReadOptions
 from perceptlab.data.readers.photos import silhouette
@@ -38,12 +40,19 @@ class Unlabelled:
 
 
 def read_unlabelled(
-    source: Path | str | np.ndarray, about: dict[str, Any], keep: Sequence[str] = (), **reading: Any
+    source: Any, about: dict[str, Any], keep: Sequence[str] = (), **reading: Any
 ) -> Unlabelled:
-    """`about` describes a saved model. `keep` names columns to carry over as they are."""
+    """From a path, an array or a frame.
+
+    `about` describes a saved model. `keep` names columns to carry over as they are.
+    """
     shape, path = tuple(about["stored_shape"]), Path("the array")
+    if not isinstance(source, str | os.PathLike):
+        source = _in_memory(source, about)
     if isinstance(source, np.ndarray):
         read = Unlabelled(arrays.as_inputs(source, path))
+    elif isinstance(source, Frame):
+        read = _table(path := IN_MEMORY, about, keep, reading, source)
     elif not (path := Path(source)).exists():
         raise LabError(f"{path} does not exist.")
     elif path.is_dir() or images.is_image(path):
@@ -76,6 +85,20 @@ def read_unlabelled(
     return replace(read, x=stored, notes=[*read.notes, *far])
 
 
+def _in_memory(source: Any, about: dict[str, Any]) -> np.ndarray | Frame:
+    """An array of numbers is in the stored form, unless the model was trained on such a table."""
+    from_frame = "habits" in about and not about["inputs"]
+    numeric = isinstance(source, np.ndarray) and source.dtype.kind in "biuf"
+    if len(about["stored_shape"]) > 1 or (numeric and not from_frame):
+        return np.asarray(source)
+    frame = source if isinstance(source, Frame) else as_frame(source)
+    if "habits" in about:
+        return frame.named([n for n in about["habits"]["names"] if n != about["habits"]["target"]])
+    if frame.is_matrix:
+        return np.column_stack(frame.columns)
+    return frame.named(column_names(plain_columns(about["stored_shape"][0])))
+
+
 def _inputs_of(path: Path) -> np.ndarray:
     stored = arrays.read_npz(path)
     for x in (arrays.pick(stored, arrays.INPUTS, part) for part in ("test", "train")):
@@ -85,7 +108,11 @@ def _inputs_of(path: Path) -> np.ndarray:
 
 
 def _table(
-    path: Path, about: dict[str, Any], keep: Sequence[str], reading: dict[str, Any]
+    path: Path,
+    about: dict[str, Any],
+    keep: Sequence[str],
+    reading: dict[str, Any],
+    frame: Frame | None = None,
 ) -> Unlabelled:
     columns = about.get("columns") or plain_columns(about["stored_shape"][0])
     trained = about["specs"]["data"]["options"] if "habits" in about else {}
@@ -98,7 +125,8 @@ def _table(
     habits = Habits(names=column_names(columns), target=None, sheet=trained.get("sheet"))
     habits |= about.get("habits", {})
     columns = [_with_convention(column, about.get("habits", {})) for column in columns]
-    with open_table(Source(path, column_names(columns), options, habits, keep_blank=True)) as table:
+    source = Source(path, column_names(columns), options, habits, keep_blank=True)
+    with open_frame(frame, source) if frame else open_table(source) as table:
         x, notes = encode_columns(table, columns)
         if len(gaps := np.flatnonzero(np.isnan(x).any(1))) and "columns" in about:
             notes.append(
