@@ -56,8 +56,9 @@ def test_the_page_on_own_data(empty):
         line in empty.lab.params.read_text()
         for line in blocks("own-data.md", "yaml")[0].splitlines()
     )
-    for code in blocks("own-data.md", "python"):
+    for code in (*blocks("own-data.md", "python"), "\n".join(blocks("python.md", "python"))):
         assert re.search("'(yes|no)'", empty.run(sys.executable, "-c", code))
+    assert "probability_yes" in follow(empty, "python.md")[0]
 
 
 def test_the_page_on_sweeps(lessons):

@@ -136,7 +136,7 @@ def assert_onnx_agrees(content, expected):
 
 @pytest.mark.parametrize("run", ["customers", "rule"])
 def test_an_exported_table_model_predicts_the_same(shop, run, tmp_path):
-    shop.cli("export", run, "-o", tmp_path / "model.onnx")
+    shop.cli("export", run, "--inputs", "matrix", "-o", tmp_path / "model.onnx")
     content = (tmp_path / "model.onnx").read_bytes()
     described = assert_onnx_agrees(content, load(run, shop.root).predict(shop.root / FILE))
     assert json.loads(described["classes"]) == ["=left", "Stayed"]
@@ -161,7 +161,7 @@ def test_images_give_the_evaluated_accuracy_and_export_the_same(wardrobe, fashio
     model = load("mlp", wardrobe.root)
     labels = model.predict(fashion.test.x).labels
     assert np.mean(np.array(labels) == np.array(fashion.classes)[fashion.test.y]) == model.score
-    assert_onnx_agrees(export_onnx(model), model.predict(fashion.test.x[:300]))
+    assert_onnx_agrees(export_onnx(model).content, model.predict(fashion.test.x[:300]))
 
 
 def test_dark_on_light_uncropped_photos_are_brought_to_the_training_form(

@@ -191,7 +191,7 @@ def test_numbers_go_through_predict_export_report_and_history(market):
     assert scores["r2"] == pytest.approx(metrics.r2_score(actual, predicted), abs=0.002)
     assert scores["mae"] == pytest.approx(metrics.mean_absolute_error(actual, predicted), 0.01)
 
-    market.cli("export", "price")
+    market.cli("export", "price", "--inputs", "matrix")
     x = np.column_stack([houses(400)[name] for name in ("size", "age")]).astype(np.float32)
     outputs = onnxruntime.InferenceSession(market.root / "price.onnx").run(None, {"input": x})
     expected = np.array(list(predict(market, "price", "houses.csv").values()), float)

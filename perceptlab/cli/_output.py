@@ -13,11 +13,12 @@ HEAD = 4096  # bytes, in which each kind of output has its mark
 force_option = click.option("--force", is_flag=True, help="Overwrite any file of that name.")
 
 
-def write_output(path: Path, content: bytes, mark: str, force: bool) -> None:
+def write_output(path: Path, content: bytes, mark: str | tuple[str, ...], force: bool) -> None:
     if path.exists() and not force:
         with path.open("rb") as file:
             head = file.read(HEAD) if path.is_file() else b"a device"
-        if head and not (head[0] == content[0] and mark.encode() in head):
+        marks = [mark] if isinstance(mark, str) else mark
+        if head and not (head[0] == content[0] and any(m.encode() in head for m in marks)):
             raise LabError(
                 f"{path} exists, and is not this command's earlier output. Nothing was written. "
                 "Choose another name, or overwrite it with --force."

@@ -8,19 +8,35 @@ from perceptlab.cli._output import FILE, force_option, write_output
 @click.command()
 @click.argument("run")
 @click.option("-o", "--output", type=FILE, help="[RUN.onnx]")
+@click.option(
+    "--inputs",
+    type=click.Choice(["columns", "matrix"]),
+    help="For a table: an input for each column, or one encoded matrix.  "
+    "[columns for table_net, else matrix]",
+)
 @click.option("--seed", type=int, help="Whose model to export.  [the run's first]")
 @click.option("--allow-stale", is_flag=True, help="Export a model even if its run has changed.")
 @force_option
 def command(
-    run: str, output: Path | None, seed: int | None, allow_stale: bool, force: bool
+    run: str,
+    output: Path | None,
+    inputs: str | None,
+    seed: int | None,
+    allow_stale: bool,
+    force: bool,
 ) -> None:
-    """Write RUN's model as ONNX, with its preprocessing and class names inside."""
+    """Write RUN's model as ONNX, with its preprocessing and class names inside.
+
+    RUN may also be a model.npz, which needs no lab.
+    """
+    from perceptlab.base.texttables import plain
     from perceptlab.saved import load
 
     model = load(run, seed=seed, allow_stale=allow_stale)
 
-    from perceptlab.exporting import describe_input, export_onnx
+    from perceptlab.exporting import MARKS, export_onnx
 
-    output = output or Path(f"{run}.onnx")
-    write_output(output, export_onnx(model), "`input` is float32 [rows", force)
-    click.echo(f"Wrote {output}: {run}, seed {model.seed}.\n{describe_input(model)}")
+    output, export = output or Path(f"{Path(run).stem}.onnx"), export_onnx(model, inputs)
+    write_output(output, export.content, MARKS, force)
+    lines = [f"Wrote {output}: {run}, seed {model.seed}.", *export.description.split("\n")]
+    click.echo("\n".join(map(plain, lines)))
