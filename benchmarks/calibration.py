@@ -101,11 +101,11 @@ def _verdicts(kind: str, numbers: bool, noisier: float, seed: int, **entry: Any)
     causes = _noise(kind, rng, COLUMNS)
     truth = causes.sum(1) + _noise(kind, rng, 1)[:, 0]
     y = truth if numbers else (truth > 1) * 1
-    sides = [
+    before, after = [
         _evidence(causes + 0.6 * spread * _noise(kind, rng, COLUMNS), y, kind, **entry)
         for spread in (1, noisier)
     ]
-    return {name: difference(*sides, METRICS[name]) for name in METRICS if sides[0].has(name)}
+    return {name: difference(before, after, METRICS[name]) for name in METRICS if before.has(name)}
 
 
 def _rates(draws: int, *table: Any, **entry: Any) -> dict[str, tuple[float, float]]:
