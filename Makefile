@@ -50,26 +50,42 @@ clean: $(READY) ## delete what removed or renamed runs left behind
 help: ## show this list
 	@awk -F ':.*## ' '/^[a-z]+:.*## /{printf "make %-8s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
+# With no NVIDIA driver, torch's CPU build is a tenth of the download, if its index can be reached.
+CPU_INDEX := https://download.pytorch.org/whl/cpu
+TORCH_INDEX ?= $(shell test "$$(uname -sm)" = "Linux x86_64" && ! test -e /proc/driver/nvidia \
+	&& ! command -v nvidia-smi >/dev/null && $(PYTHON) -c 'import urllib.request as web; \
+	web.urlopen("$(CPU_INDEX)/torch/", timeout=5)' 2>/dev/null && echo $(CPU_INDEX))
+# pip compiles on one core, and the libraries' own tests too. Some files never compile.
+install = .venv/bin/python -m pip install --no-compile $(addprefix --extra-index-url ,$(TORCH_INDEX)) $(1) \
+	&& { .venv/bin/python -m compileall -qq -j 0 -x '/(tests?|testing/_internal)/' .venv/lib >/dev/null 2>&1 || true; }
+
 # The mark comes last, so an interrupted set-up starts again.
 .venv/ready: requirements.txt $(wildcard pyproject.toml)
 	@$(PYTHON) -c '$(FITS)' || { echo "Python 3.11 to 3.14 is needed. Install one, or name it: make PYTHON=/path/to/python3.13" >&2; exit 1; }
 	@.venv/bin/python -m pip --version >/dev/null 2>&1 || $(PYTHON) -m venv --clear .venv
-	.venv/bin/python -m pip install $(addprefix --extra-index-url ,$(TORCH_INDEX)) -r requirements.txt
+	@echo "Setting up .venv with pip install -r requirements.txt, which takes a minute or two."
+	@$(call install,-q -r requirements.txt)
 	@touch $@
 
 # For work on perceptlab itself. `perceptlab init` leaves out everything from here on.
 .PHONY: test lint bench record
+TOOLS := $(if $(READY),.venv/tools)
 
-test: $(READY) ## run the tests
+.venv/tools: .venv/ready
+	@echo "Adding the tools for tests and benchmarks."
+	@$(call install,-q -e '.[pinned,dev]')
+	@touch $@
+
+test: $(TOOLS) ## run the tests
 	$(PY) -m pytest -n 2 --dist loadfile $(ARGS)
 
-lint: $(READY) ## ruff, mypy, and the layers of imports
+lint: $(TOOLS) ## ruff, mypy, and the layers of imports
 	$(PY) -m ruff check .
 	$(PY) -m ruff format --check .
 	$(PY) -m mypy
 	lint-imports --no-cache --no-logo
 
-bench: $(READY) ## time perceptlab beside its peers; ONLY="recipe fast" picks parts
+bench: $(TOOLS) ## time perceptlab beside its peers; ONLY="recipe fast" picks parts
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(PY) -m benchmarks $(ONLY)
 
 record: $(READY) ## train the most accurate MLP, outside the pipeline (about 15 minutes)

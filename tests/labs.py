@@ -156,6 +156,15 @@ class Workbench:
         self.write("../hook/sitecustomize.py", code)
         self.env["PYTHONPATH"] = str(self.root.parent / "hook")
 
+    def before_stages(self, code):
+        """Have each train stage run some code first, however it is started."""
+        self.hook(
+            "import sys\ndef hear(event, what):\n"
+            "    if event == 'exec' and 'stages/train.py' in str(what[0]) and not hear.done:\n"
+            f"        hear.done = True; exec({code!r}, {{}})\n"
+            "hear.done = False\nsys.addaudithook(hear)\n"
+        )
+
     def metrics(self, run):
         return json.loads((self.lab.results(run) / "metrics.json").read_text())
 

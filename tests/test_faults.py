@@ -3,6 +3,7 @@
 import os
 import signal
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -63,7 +64,7 @@ def has_ended(process):
         return True
 
 
-def interrupt(lab, strike, command=("dvc", "repro")):
+def interrupt(lab, strike, command):
     default_sigint = lambda: signal.signal(signal.SIGINT, signal.default_int_handler)  # noqa: E731
     make = lab.start(*command, start_new_session=True, preexec_fn=default_sigint)
     eventually((lab.root / "reached").exists)
@@ -81,7 +82,7 @@ def ctrl_c(make, family):
 
 
 def kill_the_stage(make, family):
-    next(p for p in family if p.cmdline()[2:3] == ["stages.train"]).kill()
+    os.kill(int(Path(psutil.Process(make.pid).cwd(), "stage").read_text()), signal.SIGKILL)
 
 
 def kill_everything(make, family):
@@ -92,31 +93,36 @@ def kill_everything(make, family):
 @pytest.mark.parametrize("file", FILES)
 def test_an_interrupted_stage(file, strike, fresh, calm):
     fresh.hook(HOOK.format(file=file, fault=HANG))
-    interrupt(fresh, strike)
+    interrupt(fresh, strike, ["dvc", "repro"] if file in FILES[:2] else ["make"])
     recovers(fresh, calm)
 
 
 IN_WORKER = """
 import os, time
-if os.environ.get("DVC_STAGE") == "train@line":
-    from perceptlab.training.trainer import Trainer
-    fit = Trainer.fit
-    def faulty(self, seed, *more):
-        if seed == 1:
-            {fault}
-        return fit(self, seed, *more)
-    Trainer.fit = faulty
+from perceptlab.training.trainer import Trainer
+fit = Trainer.fit
+def faulty(self, seed, *more):
+    if seed == 1 and os.environ["DVC_STAGE"] == "train@line":
+        open("stage", "w").write(str(os.getppid()))
+        {fault}
+    return fit(self, seed, *more)
+Trainer.fit = faulty
 """
+
+
+def in_worker(lab, fault):
+    lab.env["PERCEPTLAB_WORKERS"] = "2"
+    lab.before_stages(IN_WORKER.format(fault=fault))
 
 
 @pytest.mark.parametrize("strike", [ctrl_c, kill_the_stage])
 def test_no_worker_outlives_its_stage(strike, fresh, calm):
-    fresh.env["PERCEPTLAB_WORKERS"] = "2"
-    fresh.hook(IN_WORKER.format(fault=HANG))
+    in_worker(fresh, HANG)
     with fresh.params() as params:
         params["runs"]["next"] = params["runs"]["line"]
     output = interrupt(fresh, strike, ["make"])
-    assert ("train@next" in output) == (strike is not ctrl_c)  # Ctrl-C ends all; a failure, one run
+    assert "evaluate@line" not in output
+    assert strike is ctrl_c or "plot@next" in output  # a failure holds up only its own run
     with fresh.params() as params:
         del params["runs"]["next"]
     fresh.make("clean")
@@ -124,8 +130,7 @@ def test_no_worker_outlives_its_stage(strike, fresh, calm):
 
 
 def test_one_seeds_worker_dying(fresh, calm):
-    fresh.env["PERCEPTLAB_WORKERS"] = "2"
-    fresh.hook(IN_WORKER.format(fault="os.kill(os.getpid(), 9)"))
+    in_worker(fresh, "os.kill(os.getpid(), 9)")
     assert "A worker process died" in fresh.make(fails=True)
     recovers(fresh, calm)
 

@@ -1,6 +1,9 @@
 """The pipeline, through real DVC, git and make."""
 
 import json
+import os
+import pty
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -213,9 +216,33 @@ def test_after_a_merge_a_run_that_both_sides_changed_is_trained_again(lab):
 
 
 def test_make_says_when_mixed_precision_is_not_to_be_had(lab):
-    lab.hook(
-        "import os\nif os.environ.get('DVC_STAGE') == 'train@net':\n"
-        "    from perceptlab.training import arithmetic\n    arithmetic._processor = set\n"
-    )
+    lab.before_stages("from perceptlab.training import arithmetic\narithmetic._processor = set")
     lab.set("net", precision="mixed")
     assert "net: `precision: mixed` ran in float32" in lab.make()
+
+
+def test_on_a_terminal_make_shows_one_line_and_logs_the_rest(lab):
+    lab.set("line", epochs=2)
+    lab.set("net", optimizer="sgd", lr=1e9)
+    ours, theirs = pty.openpty()
+    make = lab.start("make", stdout=theirs, stderr=theirs)
+    os.close(theirs)
+    shown = b""
+    with suppress(OSError):  # at the end, on Linux
+        while piece := os.read(ours, 4096):
+            shown += piece
+    assert make.wait()
+    lines = [line.rpartition("\r")[2] for line in shown.decode().split("\r\n")]
+    assert "runs.net diverged" in "".join(lines)
+    assert b"train@line" in shown and len(lines) < 20
+    assert "line seed 0 epoch 2" in lab.lab.log.read_text()
+
+
+def test_make_restores_from_the_cache_and_runs_a_stage_of_the_users_own(lab):
+    mine = "  mine: {cmd: cp results/net/metrics.json mine.txt, deps: [results/net/metrics.json]}\n"
+    lab.write("dvc.yaml", (lab.root / "dvc.yaml").read_text() + mine)
+    lab.set("net", epochs=2)
+    assert "train@net" in stages_run(lab.make())
+    assert json.loads((lab.root / "mine.txt").read_text())["epochs"] == 2
+    lab.set("net", epochs=10)
+    assert stages_run(lab.make()) == {"evaluate@net", "plot@net", "mine"}

@@ -50,7 +50,7 @@ def alone(tmp_path_factory):
     lab.write("plugins/models/mine.py", MODEL)
     lab.env |= {"PERCEPTLAB_WORKERS": "1", "CUDA_VISIBLE_DEVICES": "0"}
     lab.make()
-    assert started(lab) == {"_MainProcess sees '0'"}
+    assert started(lab) == {"ForkProcess sees '0'"} or sys.platform != "linux"
     return lab
 
 

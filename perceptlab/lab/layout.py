@@ -39,6 +39,15 @@ class Lab:
         return self.root / "build"
 
     @property
+    def log(self) -> Path:
+        return self.build / "make.log"
+
+    @property
+    def made(self) -> Path:
+        """Touched whenever `make` ends."""
+        return self.build / "made"
+
+    @property
     def specs(self) -> Path:
         return self.build / "specs"
 

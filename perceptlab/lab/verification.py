@@ -18,7 +18,7 @@ from perceptlab.lab.git import Git
 from perceptlab.lab.inputs import borrow
 from perceptlab.lab.layout import Lab
 from perceptlab.lab.params import require_run
-from perceptlab.lab.pipeline.repro import run_dvc
+from perceptlab.lab.pipeline.repro import stage_environment
 from perceptlab.lab.revisions import Revision, Workspace
 from perceptlab.lab.upgrading import upgrade
 from perceptlab.results import wording
@@ -61,13 +61,22 @@ def verify(lab: Lab, revision: Revision, runs: Sequence[str] = ()) -> list[Findi
             # a library of its own, laid out in any way.
             copy.lock.unlink(missing_ok=True)
             targets = [f"evaluate@{run}" for run in sound]
-            run_dvc(copy, ["dvc", "repro", "--quiet", "--keep-going", *targets], stdout=sys.stderr)
+            _dvc_repro(copy, targets)
             again = Workspace(copy)
             pairs = [(revision.side(recorded[r]), again.side(again.result(r))) for r in sound]
             for (old, new), comparison in zip(pairs, judge(pairs), strict=True):
                 assert old.result and new.result
                 findings[old.result.run] = _finding(old.result, new.result, comparison)
     return [findings[run] for run in recorded]
+
+
+def _dvc_repro(lab: Lab, targets: Sequence[str]) -> None:
+    command = [sys.executable, "-m", "dvc", "repro", "--quiet", "--keep-going", *targets]
+    with subprocess.Popen(command, cwd=lab.root, env=stage_environment(), stdout=sys.stderr) as dvc:
+        try:
+            dvc.wait()
+        finally:
+            dvc.terminate()  # with --keep-going, it would take Ctrl-C for one failed stage
 
 
 def _check_out(lab: Lab, revision: Revision, copy: Lab, inputs: list[str]) -> None:

@@ -48,6 +48,9 @@ class Bench:
     def run(self, jobs: Sequence[Job]) -> Iterator[tuple[int, Answer]]:
         """On this machine's cores. Workers share the data, and the first job's inputs."""
         with one_thread():
-            small = self._trainer_for(jobs[0].spec).is_small and len(jobs) < 100
+            trainer = self._trainer_for(jobs[0].spec)
+            trainer.prepare()
         apart = all(load_recipe(self.lab.root, job.spec).options.shares_cores() for job in jobs)
-        return as_finished(self.attempt, jobs, apart=apart, brief=small)
+        return as_finished(
+            self.attempt, jobs, apart=apart, brief=trainer.is_small and len(jobs) < 100
+        )

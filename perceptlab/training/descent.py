@@ -88,6 +88,9 @@ class GradientModel(Model):
             with average.in_use():
                 yield Epoch(number, loss, accuracy, notes | self._gradient_sizes(), stop)
 
+    def prepare(self, x: np.ndarray, y: np.ndarray) -> None:
+        self.network.set_rate(0.0)  # which makes the optimizer: torch's take a second to import
+
     def _settling(self, number: int, recent: deque[Batch]) -> tuple[dict[str, float], str | None]:
         """The first lesson's stopping rule, on the last two batches."""
         options = self.options

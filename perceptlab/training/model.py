@@ -59,6 +59,9 @@ class Model(ABC):
     def fit(self, x: np.ndarray, y: np.ndarray) -> Iterator[Epoch]:
         """Train, pausing after each epoch. The caller decides when to stop early."""
 
+    def prepare(self, x: np.ndarray, y: np.ndarray) -> None:  # noqa: B027
+        """Import or compile what `fit` will need, once for all workers. It must start no thread."""
+
     @classmethod
     def fit_together(
         cls, models: Sequence[Self], splits: Sequence[Split], held_out: Sequence[Split | None]

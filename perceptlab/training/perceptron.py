@@ -68,6 +68,9 @@ class Perceptron(Model):
             loss = self.loss(self.scores(x[sample]), labels[sample])
             yield Epoch(number, loss, 1 - (updates - before) / at, {"updates": updates}, stop)
 
+    def prepare(self, x: np.ndarray, y: np.ndarray) -> None:
+        next(self.fit(x[:2], y[:2]))
+
     def seen_by_rule(self, x: np.ndarray) -> np.ndarray:
         return x
 

@@ -56,6 +56,7 @@ def train_seeds(
         calibration = trainer.goal.calibration(*held[1:], trainer.has_chances) if held else {}
         return Finished(trained, scored, calibration, outcomes if first else {})
 
+    trainer.prepare()
     done = side_by_side(train, seeds, apart=options.shares_cores(), brief=trainer.is_small)
     if options.is_random():
         return done

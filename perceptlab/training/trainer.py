@@ -70,6 +70,9 @@ class Trainer:
         """Whether training is likely to be over sooner than a fresh interpreter has started."""
         return sum(trainee.splits["train"].x.size for trainee in self.trainees) < 100_000
 
+    def prepare(self) -> None:
+        self.build(0)[0].model.prepare(*self.trainees[0].splits["train"])
+
     def build(self, seed: int, weights: Sequence[Arrays] = ()) -> list[Member]:
         columns, members = category_counts(self.data.about.get("columns", [])), []
         for number, trainee in enumerate(self.trainees):

@@ -1,13 +1,12 @@
-"""Clears away what a killed run, a merge or a bad disk left, so that DVC does not build on it."""
+"""Clears away what a killed run or a bad disk left, so that DVC does not build on it."""
 
 import hashlib
 from pathlib import Path
 
 from perceptlab.lab.layout import Lab
-from perceptlab.lab.pipeline.lockfile import mend_lock
 
 
-def repair(lab: Lab, lock_is_damaged: bool) -> None:
+def repair(lab: Lab) -> None:
     lab.build.mkdir(exist_ok=True)
     paths = Lab()
     for output in (
@@ -18,8 +17,6 @@ def repair(lab: Lab, lock_is_damaged: bool) -> None:
     ):
         for partial in lab.root.glob(str(output.with_name(".*.partial"))):
             partial.unlink()
-    if lock_is_damaged and lab.lock.is_file():
-        mend_lock(lab)
     _drop_damaged_cache_entries(lab)
 
 
