@@ -47,7 +47,7 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
         return self._options | assigned
 
     def set_params(self, **params: Any) -> Self:
-        vars(self).update(params)
+        self.__dict__.update(params)
         return self
 
     @abstractmethod
@@ -101,7 +101,7 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
         return {key: value for key, value in vars(self).items() if key != "model_"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        self.__dict__.update(state)
         if "n_features_in_" in state:
             self._open()
 
@@ -170,7 +170,7 @@ def _complete(y: Any, rows: int) -> np.ndarray:
         raise ValueError(f"X has {rows:,} rows and y has {len(y):,}. Give one target for each row.")
     if gaps := np.count_nonzero(list(map(is_gap, y)) if y.dtype == object else y != y):
         raise ValueError(f"y contains NaN or None in {gaps:,} rows. Leave those rows out.")
-    return y
+    return np.array(y.tolist()) if y.dtype == object and not isinstance(y[0], str) else y
 
 
 @contextmanager

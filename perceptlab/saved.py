@@ -34,6 +34,7 @@ from perceptlab.training.stored import model_about, read_members
 from perceptlab.training.threads import borrowed_threads
 from perceptlab.training.thresholds import choose_threshold
 
+BLOCK = 512  # rows
 HANDED_OVER = "Copy the model again: a run's model.npz, or what an estimator's `save` wrote."
 
 
@@ -64,6 +65,14 @@ def _short(values: np.ndarray) -> np.ndarray:
     """To about eight figures."""
     scale = 10.0 ** np.maximum(7 - np.floor(np.log10(np.abs(values).clip(1e-14))), 0)
     return np.round(values * scale) / scale
+
+
+def _in_whole_blocks(x: np.ndarray) -> np.ndarray:
+    """A table with its last row repeated, so that no row's last digits depend on the others.
+
+    Models score a block at a time, and matrix products round by the size of the block.
+    """
+    return np.pad(x, [(0, -len(x) % BLOCK), (0, 0)], "edge") if x.ndim == 2 else x
 
 
 class SavedModel:
@@ -108,8 +117,8 @@ class SavedModel:
 
     def predict_read(self, read: Unlabelled, threshold: float | str | None = None) -> Predictions:
         with borrowed_threads(self.recipe):
-            answers = averaged(self.members, read.x)
-        return self._predictions(read, answers, threshold)
+            answers = averaged(self.members, _in_whole_blocks(read.x))
+        return self._predictions(read, answers[: len(read.x)], threshold)
 
     def predict_split(
         self, read: Unlabelled, file: Path, split: str, threshold: float | str | None = None

@@ -106,6 +106,13 @@ def test_a_row_means_the_same_alone(fitted):
         np.testing.assert_array_equal(alone, together)
 
 
+def test_a_prediction_is_the_same_alone_to_the_last_digit():
+    x, _ = blobs(600)
+    model = Regressor(steps=40, epochs=1, folds=2).fit(x, x[:, 0] * x[:, 1])
+    alone = [model.predict(row[None])[0] for row in x[::23]]
+    np.testing.assert_array_equal(alone, model.predict(x)[::23])
+
+
 def test_zones_durations_codes_and_a_last_gap():
     rng, start = np.random.default_rng(0), datetime.datetime(2024, 1, 1, tzinfo=datetime.UTC)
     waits = [datetime.timedelta(hours=int(hours)) for hours in rng.integers(1, 999, 60)]
