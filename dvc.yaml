@@ -63,6 +63,7 @@ stages:
       outs:
         - results/${key}/record.json: {cache: false}
         - results/${key}/classes.csv: {cache: false}
+        - results/${key}/importance.csv: {cache: false}
       metrics:
         - results/${key}/metrics.json: {cache: false}
       plots:

@@ -47,6 +47,8 @@ figures:
   precision_recall: {}
   calibration: {}
   residuals: {}
+  importance: {columns: 15}
+  effects: {}
 
 # A run needs only `dataset` and `model`. It then scales its inputs and stops early on
 # validation data. With `epochs`, it trains that long on all the training data.

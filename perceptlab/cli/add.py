@@ -33,7 +33,7 @@ from perceptlab.cli._reading import reading_options
 @click.option("--size", type=int, help="Pixels a side for a folder's images.  [32]")
 @reading_options
 def command(file: Path, name: str | None, **given: Any) -> None:
-    """Add your own data to params.yaml, with a linear baseline and an MLP.
+    """Add your own data to params.yaml, with a linear model, a network and, for tables, trees.
 
     FILE is a CSV, TSV, Parquet, xlsx or NPZ file, a folder of IDX files, or a folder with a
     sub-folder of images for each class. It stays where it is, and out of git.
@@ -49,6 +49,7 @@ def command(file: Path, name: str | None, **given: Any) -> None:
             if key in entry:
                 raise click.UsageError(f"Give --{key} or --no-{key}, not both.")
             entry[key] = False
-    name, notes = add_data(Lab.around(), file, name, entry)
+    name, runs, notes = add_data(Lab.around(), file, name, entry)
     click.echo("\n".join(f"{name}: {plain(note)}" for note in notes))
-    click.echo(f"\nAdded files.{name} and the runs {name} and {name}_linear. Now run `make`.")
+    listed = f"{', '.join(runs[:-1])} and {runs[-1]}"
+    click.echo(f"\nAdded files.{name} and the runs {listed}. Now run `make`.")

@@ -1,6 +1,9 @@
 import click
 
-from perceptlab.results.summary import tables
+from perceptlab.base.texttables import plain, terminal_table
+from perceptlab.results.ranking import rankings
+from perceptlab.results.result import Result
+from perceptlab.results.summary import FOOTNOTE, data_notes, precision_notes, tables
 
 
 @click.command()
@@ -8,17 +11,26 @@ from perceptlab.results.summary import tables
 @click.option("--force", is_flag=True, help="Run every stage, even those that are up to date.")
 def command(runs: tuple[str, ...], force: bool) -> None:
     """Bring all runs, or RUNS, up to date and show the results."""
-    from perceptlab.base.texttables import plain, terminal_table
     from perceptlab.lab.layout import Lab
-    from perceptlab.lab.pipeline.repro import reproduce
-    from perceptlab.results.summary import FOOTNOTE, data_notes, precision_notes
+    from perceptlab.lab.pipeline.repro import Unfinished, reproduce
 
-    results = reproduce(Lab.around(), runs, force)
-    if not results:
+    try:
+        results = reproduce(Lab.around(), runs, force)
+    except Unfinished as error:
+        if error.results:
+            _show(error.results)
+        raise
+    if results:
+        _show(results)
+    else:
         click.echo("There are no runs yet. Try `perceptlab add FILE --target COLUMN`.")
-        return
+
+
+def _show(results: list[Result]) -> None:
     click.echo("".join(f"\n{terminal_table(*table)}\n" for table in tables(results)))
     for note in data_notes(results) + precision_notes(results):
         click.echo(plain(note))
     click.echo(FOOTNOTE)
     click.echo("Figures are in figures/RUN/ and metrics in results/RUN/. Try `make report`.")
+    for ranking in rankings(results):
+        click.echo(f"\n{ranking.title}\n\n{terminal_table(*ranking.table)}\n\n{ranking.advice}")

@@ -2,6 +2,7 @@
 
 import json
 from functools import cached_property
+from itertools import count, takewhile
 from pathlib import Path
 from typing import Any, cast
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from perceptlab.base.npz import Archive, Arrays
 from perceptlab.data.dataset import Split
+from perceptlab.results.importance import Importance, importances
 from perceptlab.results.record import read_curves
 from perceptlab.training.about import RunAbout
 from perceptlab.training.goals import goal_for
@@ -75,6 +77,16 @@ class RunView:
     def layer(self) -> Arrays:
         """`w` and `b` of the first seed's first layer, in the inputs' own units; or nothing."""
         return self.outcomes["layer"]
+
+    @cached_property
+    def importances(self) -> list[Importance]:
+        """For a table, each `column` with its `importance` and `spread`, the greatest first."""
+        return importances(self.outcomes)
+
+    @cached_property
+    def effects(self) -> list[Arrays]:
+        """For the top columns: `name`, `kind`, some `values`, and the mean `answers` at each."""
+        return list(takewhile(bool, (self.outcomes[f"effect {rank}"] for rank in count())))
 
     @property
     def image_shape(self) -> tuple[int, ...] | None:

@@ -1,4 +1,4 @@
-"""`perceptlab add`: an entry in `files` and two starter runs."""
+"""`perceptlab add`: an entry in `files` and its starter runs."""
 
 import os
 import re
@@ -20,22 +20,22 @@ from perceptlab.options.validation import validate
 
 def add_data(
     lab: Lab, file: Path, name: str | None, settings: dict[str, Any]
-) -> tuple[str, list[str]]:
-    """The data's name, and notes on it. Nothing is written unless the file can be used."""
+) -> tuple[str, list[str], list[str]]:
+    """The data's name, its runs, and notes on it. Nothing is written unless the file can be used."""
     file = file.absolute().parent if is_idx(file) else file.absolute()
     if lab.root.is_relative_to(file.resolve()):
         raise LabError(f"{file} holds the lab itself. Put the data in a folder of its own.")
     name = name or _name_for(file)
     params = check_outline(lab.params.read_bytes())
-    runs: dict[str, dict[str, Any]] = {f"{name}_linear": {"hidden": []}, name: {}}
-    if name in {*params["datasets"], *params["files"]} or runs.keys() & params["runs"].keys():
-        raise LabError(f"params.yaml has {name} already. Edit it there, or choose another --name.")
+    _require_free({name}, {*params["datasets"], *params["files"], *params["runs"]})
     if not NAME.fullmatch(f"{name}_linear") or name in RESERVED:
         raise LabError(f"--name {name}: use a lower-case letter, then a-z, 0-9, _ or -.")
     entry = {"path": _in_lab(lab, file), **settings}
     if "test" in entry:
         entry["test"] = _in_lab(lab, Path(entry["test"]).absolute())
     data = build_dataset(lab.root, validate(FileOptions, entry, f"files.{name}"))
+    runs = _starter_runs(name, data.is_images)
+    _require_free(set(runs), set(params["runs"]))
     entry["task"] = "classification" if data.classes else "regression"
     if habits := data.about.get("habits"):  # written down, so that more rows do not change them
         entry |= {"group": habits["group"] or False, "time": habits["time"] or False}
@@ -45,8 +45,20 @@ def add_data(
     with editing_params(lab) as editable:
         add_entry(editable, "files", name, entry)
         for run, more in runs.items():
-            add_entry(editable, "runs", run, {"dataset": name, "model": "mlp_scratch", **more})
-    return name, data.about["notes"]
+            add_entry(editable, "runs", run, {"dataset": name, **more})
+    return name, list(runs), data.about["notes"]
+
+
+def _starter_runs(name: str, is_images: bool) -> dict[str, dict[str, Any]]:
+    linear: dict[str, dict[str, Any]] = {f"{name}_linear": {"model": "mlp_scratch", "hidden": []}}
+    if is_images:
+        return linear | {name: {"model": "mlp_scratch"}}
+    return linear | {name: {"model": "table_net"}, f"{name}_trees": {"model": "boosted_trees"}}
+
+
+def _require_free(names: set[str], taken: set[str]) -> None:
+    for name in sorted(names & taken):
+        raise LabError(f"params.yaml has {name} already. Edit it there, or choose another --name.")
 
 
 def _in_lab(lab: Lab, file: Path) -> str:

@@ -12,6 +12,7 @@ from perceptlab.base.spec import Spec
 from perceptlab.data.dataset import SPLITS
 from perceptlab.results import classes
 from perceptlab.results.evidence import MOST_ROWS, Evidence, gather
+from perceptlab.results.importance import importance_text
 from perceptlab.results.metrics import METRICS
 from perceptlab.results.record import rounded, seal, spread
 from perceptlab.results.statistics import difference, plausible_range
@@ -37,6 +38,7 @@ def result_files(outcomes: Archive, spec: Spec) -> dict[str, str]:
         "stopped": ", ".join(r if len(reasons) == 1 else f"{r} ({n})" for r, n in reasons.items()),
     }
     record = {"format": FORMAT, **{key: outcomes.about[key] for key in KEPT}}
+    record["is_linear"] = about["linear"]
     if about["linear"] and (layer := outcomes["layer"]):
         record["linear"] = {"seed": about["seeds"][0]} | {
             name: values.tolist()
@@ -54,6 +56,7 @@ def result_files(outcomes: Archive, spec: Spec) -> dict[str, str]:
         "classes.csv": csv_text(classes.class_rows(last, about["classes"])),
         "confusion.csv": csv_text(classes.confusion_rows(last, about["classes"])),
         "curves.csv": csv_text(_curve_rows(about["curves"])),
+        "importance.csv": importance_text(outcomes),
     }
     return files | {"record.json": json_text(seal(record, files))}
 

@@ -94,7 +94,7 @@ def difference(before: Evidence, after: Evidence, metric: Metric) -> Difference:
     shrink = max(before.shrink, after.shrink) if same else 1.0
     # Each source of variance, with its degrees of freedom.
     parts = [(float(v.var(ddof=1)) / len(v), len(v) - 1.0) for v in values if len(v) > 1]
-    parts.append((shrink * _squared_totals(d, draw), max(effective_draws(draw) - 1, 1)))
+    parts.append((shrink * squared_totals(d, draw), max(effective_draws(draw) - 1, 1)))
     total = sum(part for part, _ in parts)
     freedom = 1 / sum((part / total) ** 2 / df for part, df in parts) if total else 1.0
     wobble = sum(side.wobble[name] / len(side.by_seed[name]) for side, _ in sides)
@@ -103,21 +103,21 @@ def difference(before: Evidence, after: Evidence, metric: Metric) -> Difference:
     return Difference(values[0], values[1], shared, total, freedom, lasting)
 
 
-def _squared_totals(values: np.ndarray, draw: np.ndarray) -> float:
+def squared_totals(values: np.ndarray, draw: np.ndarray) -> float:
     totals = np.bincount(np.unique(draw, return_inverse=True)[1], values)
     return float(totals @ totals) / len(values) ** 2
 
 
 def effective_draws(draw: np.ndarray) -> float:
     """Their number, or less if a few of them hold most of the rows."""
-    return 1 / _squared_totals(np.ones(len(draw)), draw)
+    return 1 / squared_totals(np.ones(len(draw)), draw)
 
 
 def plausible_range(evidence: Evidence, metric: Metric) -> tuple[float, float]:
     """Where accuracy or RMSE would lie on endless rows like these, with 95% confidence."""
     credit, mean = evidence.credit[metric.credit], float(np.mean(evidence.by_seed[metric.credit]))
     draws = effective_draws(evidence.draw) / evidence.shrink
-    variance = evidence.shrink * _squared_totals(credit - credit.mean(), evidence.draw)
+    variance = evidence.shrink * squared_totals(credit - credit.mean(), evidence.draw)
     if metric.percent:  # Wilson's interval, for as many rows as the draws are worth
         n = min(max(mean * (1 - mean) / variance if variance else 0, draws), evidence.rows)
         half = Z * math.sqrt(mean * (1 - mean) / n + Z**2 / (4 * n**2))

@@ -12,6 +12,7 @@ from perceptlab.data.transforms import unscaled
 from perceptlab.training.about import RunAbout, Specs
 from perceptlab.training.boundaries import trace_boundaries
 from perceptlab.training.members import Member, first_layer
+from perceptlab.training.probing import probe_columns
 from perceptlab.training.run import Finished
 from perceptlab.training.stored import made
 from perceptlab.training.trainer import Trainer
@@ -39,7 +40,7 @@ def write_outcomes(path: Path, trainer: Trainer, seeds: list[Finished], specs: S
             for t in trained
         ],
     }
-    folders = _for_figures(trainer, members, seeds[0])
+    folders = _for_figures(trainer, members, seeds[0]) | probe_columns(trainer, members)
     for split in trainer.splits:
         scored = [seed.scored[split] for seed in seeds]
         folders[split] = _answers(trainer, split, seeds[0]) | {

@@ -24,7 +24,7 @@ from perceptlab.options.validation import clashes, combined, validate
 # Libraries whose version can change a result, by the name that they are imported under.
 LIBRARIES = {
     **{name: name for name in ("torch", "torchvision", "numpy", "numba", "scipy")},
-    **{name: name for name in ("matplotlib", "duckdb", "pandas")},
+    **{name: name for name in ("matplotlib", "duckdb", "pandas", "lightgbm")},
     **{"PIL": "pillow", "sklearn": "scikit-learn", "python_calamine": "python-calamine"},
 }
 # Keys of a run that name plugins.

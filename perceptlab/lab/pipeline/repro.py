@@ -22,6 +22,14 @@ from perceptlab.lab.template import require_current
 from perceptlab.results.result import Result
 
 
+class Unfinished(LabError):
+    """Some runs failed. The results of the others are still worth showing."""
+
+    def __init__(self, message: str, results: Sequence[Result]) -> None:
+        super().__init__(message)
+        self.results = [result for result in results if not result.problem]
+
+
 def run_stages(lab: Lab, targets: Sequence[str], force: bool) -> bool:
     """True if none failed."""
     flags = ["--force"] if force else []
@@ -83,7 +91,7 @@ def reproduce(lab: Lab, runs: Sequence[str] = (), force: bool = False) -> list[R
             results = list(map(Workspace(lab).result, working))
         if broken or not done:
             failed = [] if done else ["A stage failed: see its error above. `make` tries it again."]
-            raise LabError("\n".join([*broken.values(), *failed]))
+            raise Unfinished("\n".join([*broken.values(), *failed]), results)
         return results
 
 
