@@ -40,7 +40,7 @@ def table(folder, columns, **options):
 def finished(folder, data, **runs):
     """A lab with these runs trained and evaluated, in this process."""
     lab = Lab(folder)
-    data.save(lab.dataset("xor"), spec=asdict(Spec()))
+    data.save(lab.dataset("xor"), spec=asdict(Spec({"files.xor": {}})))
     for name, entry in runs.items():
         spec = Planner(Lab(ROOT), LESSONS).run(name, {"dataset": "xor", **entry})
         train_run(lab, name, spec, quiet=True)
@@ -115,7 +115,7 @@ def test_trees_say_how_to_get_their_library(error, fix, monkeypatch):
 def test_the_advice_follows_the_truth(truth, advice, tmp_path):
     columns, error = noise(400, 3), noise(400, 1, seed=1)["x0"]
     a = columns["x0"]
-    y = {"bent": 3 * abs(a), "straight": 3 * a, "nearly straight": a + 0.55 * abs(a), "none": 0}
+    y = {"bent": 3 * abs(a), "straight": 3 * a, "nearly straight": a + 0.7 * abs(a), "none": 0}
     data = table(tmp_path, columns | {"y": y[truth] + error})
     lab = finished(tmp_path, data, line=LINEAR, trees=TREES)
     records = {run: json.loads(lab.record(run).read_text()) for run in ("line", "trees")}

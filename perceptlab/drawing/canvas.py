@@ -90,6 +90,12 @@ def short(name: str, length: int = 18) -> str:
     return name if len(name) <= length else name[: length - 1] + "…"
 
 
+def abridged(name: str, length: int) -> str:
+    """As `short`, but with the end kept too, where names in one list often differ."""
+    tail = length // 3
+    return name if len(name) <= length else f"{name[: length - tail - 1]}…{name[-tail:]}"
+
+
 def points(axes: Axes, x: np.ndarray, label: int, /, **style: Any) -> Any:
     """One class's points: circles for class 0, stars for class 1."""
     marker = MARKERS[label % len(MARKERS)]

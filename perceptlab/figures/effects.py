@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from perceptlab.base.npz import Arrays
-from perceptlab.drawing.canvas import legend_below, line_style, new_figure, short
+from perceptlab.drawing.canvas import abridged, legend_below, line_style, new_figure, short
 from perceptlab.drawing.view import RunView
 
 MOST_CLASSES = 5
@@ -21,7 +21,7 @@ def draw(run: RunView, options: None) -> Figure | None:
     outputs, meaning = _outputs(run)
     count = len(run.effects)
     figure, panels = new_figure(
-        max(1.2 + 3.1 * count, 7), 4.6, count, left=1.1, top=0.95, bottom=1.45, right=0.3
+        max(1.2 + 3.1 * count, 7), 4.6, count, left=1.2, top=0.95, bottom=1.55, right=0.3
     )
     clear = {one.column for one in run.importances if one.is_clear}
     answers = np.concatenate([effect["answers"][:, outputs] for effect in run.effects])
@@ -29,14 +29,16 @@ def draw(run: RunView, options: None) -> Figure | None:
         name, kind = str(effect["name"]), str(effect["kind"])
         x = _axis(axes, effect)
         for number, output in enumerate(outputs):
-            style = line_style(number, 1) | {"label": short((run.classes or [""])[output])}
+            style = line_style(number, 1)
+            if run.classes:
+                style["label"] = abridged(run.classes[output], 18)
             if kind in ("category", "boolean"):  # nothing lies between two of these
                 style |= {"linestyle": "none", "markersize": 7, "markeredgewidth": 1.6}
             axes.plot(x, effect["answers"][:, output], **style)
         axes.update_datalim([(0, answers.min()), (0, answers.max())], updatex=False)  # one scale
         axes.grid(axis="y")
         axes.tick_params(labelleft=axes is panels[0])
-        title = short(name, 22) + (f" ({kind})" if kind in ("month", "weekday", "hour") else "")
+        title = abridged(name, 22) + (f" ({kind})" if kind in ("month", "weekday", "hour") else "")
         axes.set_title(title if name in clear else f"{title}\n(may be chance)", fontsize=10)
     panels[0].set_ylabel(meaning)
     if run.classes and run.about["has_chances"]:
@@ -73,7 +75,7 @@ def _axis(axes: Axes, effect: Arrays) -> np.ndarray:
         axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
         return values
     if kind == "category":
-        names = [short(value, 16) or "(empty)" for value in values]
+        names = [abridged(value, 16) or "(empty)" for value in values]
     else:
         words = {
             "boolean": ["no", "yes"],

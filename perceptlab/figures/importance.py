@@ -2,7 +2,7 @@
 
 from matplotlib.figure import Figure
 
-from perceptlab.drawing.canvas import COLORS, legend_below, new_figure, short
+from perceptlab.drawing.canvas import COLORS, abridged, legend_below, new_figure, short
 from perceptlab.drawing.view import RunView
 from perceptlab.options import PluginOptions, option
 from perceptlab.results.metrics import METRICS
@@ -15,7 +15,7 @@ class Options(PluginOptions):
 def draw(run: RunView, options: Options) -> Figure | None:
     if not (shown := run.importances[: options.columns]):
         return None
-    names, metric = [short(one.column, 32) for one in shown], METRICS[run.about["metric"]]
+    names, metric = [abridged(one.column, 32) for one in shown], METRICS[run.about["metric"]]
     left = 0.4 + 0.09 * max(map(len, names))
     figure, (axes,) = new_figure(
         left + 5, 1.8 + 0.26 * len(shown), left=left, right=0.35, top=0.65, bottom=0.9

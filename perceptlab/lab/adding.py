@@ -21,7 +21,7 @@ from perceptlab.options.validation import validate
 def add_data(
     lab: Lab, file: Path, name: str | None, settings: dict[str, Any]
 ) -> tuple[str, list[str], list[str]]:
-    """The data's name, its runs, and notes on it. Nothing is written unless the file can be used."""
+    """The data's name, runs and notes. Nothing is written unless the file can be used."""
     file = file.absolute().parent if is_idx(file) else file.absolute()
     if lab.root.is_relative_to(file.resolve()):
         raise LabError(f"{file} holds the lab itself. Put the data in a folder of its own.")

@@ -99,7 +99,7 @@ def rankings(results: Sequence[Result]) -> list[Ranking]:
     for result in results:
         if not result.problem and result.record.get("splitting") and SPLIT in result.evidence:
             by_dataset.setdefault(result.dataset, []).append(result)
-    found = map(_rank, by_dataset.values())
+    found = [_rank(runs) for runs in by_dataset.values()]
     return [ranking for ranking in found if len(ranking.places) > 1 or ranking.choice is None]
 
 

@@ -14,9 +14,9 @@ from perceptlab.data.about import Column
 from perceptlab.training.members import Member
 from perceptlab.training.trainer import Trainer
 
-BUDGET = 24_000  # changed rows for one pass over the columns
+BUDGET = 20_000  # changed rows for one pass over the columns
 FEWEST_ROWS, MOST_ROWS, MOST_SHUFFLES = 40, 5000, 5
-LEADERS = 8  # if a pass leaves rows out, this many columns get another to themselves
+LEADERS = 8  # among many columns, these get a second pass, on more rows
 CELLS_AT_ONCE = 1 << 21
 EFFECTS, EFFECT_ROWS, STEPS = 4, 120, 12  # columns, rows to average over, and values to try
 
@@ -64,7 +64,7 @@ class Probe:
         shuffles = min(max(BUDGET // (len(groups) * len(rows)), 1), MOST_SHUFFLES)
         # The rows are in random order, so rolling them is a shuffle that leaves none in place.
         changes = [
-            Change(group, self.x[np.ix_(np.roll(rows, 1 + turn), group)])
+            Change(group, self.x[np.roll(rows, 1 + turn)[:, None], group])
             for group in groups
             for turn in range(shuffles)
         ]
@@ -113,7 +113,7 @@ def probe_columns(trainer: Trainer, members: Sequence[Member]) -> dict[str, Arra
         return found["names"][np.argsort(-harm, kind="stable")[:count]].tolist()
 
     folders = {"shuffled": (last := shuffled(list(groups)))}
-    if len(last["draw"]) < len(probe.held) and len(groups) > LEADERS:
+    if len(last["draw"]) < len(probe.held) and len(groups) > 3 * LEADERS:
         folders["shuffled again"] = last = shuffled(leading(last, LEADERS))
     effects = []
     for name in leading(last, EFFECTS):  # of a date, the part that moves the answers most
