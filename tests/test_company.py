@@ -83,6 +83,13 @@ def test_trees_with_nothing_to_split_on_say_the_mean():
     assert outcome(t, t.fit(0)).predicted == pytest.approx(19.5, abs=0.01)
 
 
+def test_trees_leave_a_chance_for_a_class_they_never_saw():
+    rows = Split(np.arange(100.0)[:, None], np.arange(100) // 50)
+    t = trainer(TREES | {"epochs": 10}, Dataset(rows, rows, ["a", "b", "c"]))
+    answers = t.measure(t.build(0, t.fit(0).weights), "test").answers
+    assert answers[:, 2] == pytest.approx(0.01, abs=0.001)
+
+
 def test_trees_refuse_images():
     images = Split(np.zeros((20, 4, 4), np.uint8), np.arange(20) % 2)
     with pytest.raises(LabError, match="for tables, and these are images"):

@@ -55,6 +55,7 @@ class BoostedTrees(Model):
         self.booster: Any = None
         self.text = b""  # the trees so far, in LightGBM's own format
         self.tally: Tally | None = None  # only while training
+        self.floor = np.full(task.classes, -np.inf, np.float32)  # of each class's log-odds
 
     def settings(self, rows: int) -> dict[str, Any]:
         options, task, size = self.options, self.task, max(rows / LARGE, 1)
@@ -87,6 +88,9 @@ class BoostedTrees(Model):
 
     def fit(self, x: np.ndarray, y: np.ndarray) -> Iterator[Epoch]:
         settings = self.settings(len(y))
+        if not self.task.is_regression:  # a class that a fold lacks is rare, but not impossible
+            seen = np.bincount(y, minlength=self.task.classes) > 0
+            self.floor = np.where(seen, -np.inf, -np.log(len(y))).astype(np.float32)
         coded = [at for at, count in enumerate(self.task.categories) if count]
         rows = self.lightgbm.Dataset(x, y, categorical_feature=coded, params=settings)
         self.booster, self.text, self.tally = self.lightgbm.Booster(settings, rows), b"", Tally()
@@ -112,18 +116,23 @@ class BoostedTrees(Model):
         return total.reshape(len(x), -1).astype(np.float32)
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray | None:
-        return None if self.task.is_regression else np.exp(_log_chances(scores))
+        return None if self.task.is_regression else np.exp(self._log_chances(scores))
 
     def loss(self, scores: np.ndarray, y: np.ndarray) -> float:
         if self.task.is_regression:
             return float(np.mean((scores[:, 0] - y) ** 2))
-        return -float(_log_chances(scores)[np.arange(len(y)), y].mean())
+        return -float(self._log_chances(scores)[np.arange(len(y)), y].mean())
+
+    def _log_chances(self, scores: np.ndarray) -> np.ndarray:
+        z = np.hstack([0 * scores, scores]) if scores.shape[1] == 1 else scores
+        z = np.maximum(z - z.max(1, keepdims=True), self.floor)
+        return z - np.log(np.exp(z).sum(1, keepdims=True))
 
     def weights(self) -> Arrays:
-        return {"trees": np.frombuffer(self.text, np.uint8)}
+        return {"trees": np.frombuffer(self.text, np.uint8), "floor": self.floor}
 
     def load(self, weights: Arrays) -> None:
-        self.text, self.tally = weights["trees"].tobytes(), None
+        self.text, self.floor, self.tally = weights["trees"].tobytes(), weights["floor"], None
         if self.text:
             self.booster = self.lightgbm.Booster(model_str=f"{self.text.decode()}end of trees\n")
 
@@ -142,12 +151,6 @@ class Tally:
             new = booster.predict(x, start_iteration=self.rounds, raw_score=True, num_threads=1)
             self.rounds, self.total = booster.current_iteration(), self.total + new
         return self.total
-
-
-def _log_chances(scores: np.ndarray) -> np.ndarray:
-    z = np.hstack([0 * scores, scores]) if scores.shape[1] == 1 else scores
-    z = z - z.max(1, keepdims=True)
-    return z - np.log(np.exp(z).sum(1, keepdims=True))
 
 
 def _library() -> Any:
