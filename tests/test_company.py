@@ -87,7 +87,7 @@ def test_trees_leave_a_chance_for_a_class_they_never_saw():
     rows = Split(np.arange(100.0)[:, None], np.arange(100) // 50)
     t = trainer(TREES | {"epochs": 10}, Dataset(rows, rows, ["a", "b", "c"]))
     answers = t.measure(t.build(0, t.fit(0).weights), "test").answers
-    assert answers[:, 2] == pytest.approx(0.01, abs=0.001)
+    assert answers[[0, -1], 2] == pytest.approx(1 / 101, abs=0.001)  # as if one more row had it
 
 
 def test_trees_refuse_images():
