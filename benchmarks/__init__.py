@@ -4,7 +4,7 @@ import sys
 
 from perceptlab.base.startup import start
 
-THREADED = {"benchmarks.peers", "benchmarks.table_peers", "benchmarks.sweeps"}
+THREADED = {f"benchmarks.{name}" for name in ("peers", "table_peers", "sweeps", "xor_script")}
 
 # Peers keep their libraries' threads, unless they are to train a seed on each core.
 if "--per-core" in sys.orig_argv or not THREADED & set(sys.orig_argv):

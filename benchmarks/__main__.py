@@ -3,7 +3,7 @@
 import click
 from threadpoolctl import threadpool_info
 
-from benchmarks.breadth import breadth
+from benchmarks.breadth import breadth, sizes
 from benchmarks.calibration import calibration
 from benchmarks.sweeps import sweeps
 from benchmarks.tables import company, tables, tuning
@@ -14,7 +14,7 @@ PARTS = {
     part.__name__: part
     for part in (
         *(recipe, fast, rosenblatt, shapes, pipeline, sweeps),
-        *(tuning, tables, company, calibration, breadth),
+        *(tuning, tables, company, calibration, sizes, breadth),
     )
 }
 

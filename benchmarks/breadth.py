@@ -1,7 +1,7 @@
 """Every feature on a usual input and on one ten times as large, to see that cost keeps pace."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from benchmarks.harness import (
@@ -9,7 +9,6 @@ from benchmarks.harness import (
     Command,
     commit,
     perceptlab,
-    python,
     scratch_lab,
     show,
     timed,
@@ -21,17 +20,16 @@ TOY = LESSONS["runs"]["xor_perceptron"] | {"epochs": 3}
 
 
 def write_made_up(path: Path, rows: int) -> None:
-    """50 numeric columns and a class `y`, from scikit-learn's generator."""
+    """50 numeric columns, and for targets a class `y` and a number `amount`."""
     import duckdb
     from sklearn.datasets import make_classification
 
     x, y = make_classification(
         rows, 50, n_informative=15, n_classes=3, n_clusters_per_class=3, random_state=0
     )
+    columns = {f"f{at}": column for at, column in enumerate(x.T.round(4).copy())}
     with duckdb.connect() as db:
-        db.register(
-            "made", {**{f"f{at}": column for at, column in enumerate(x.T.round(4).copy())}, "y": y}
-        )
+        db.register("made", {**columns, "y": y, "amount": (x[:, 0] * x[:, 1] + y).round(4)})
         db.table("made").write_csv(str(path))
 
 
@@ -79,20 +77,43 @@ def _commits(scale: int) -> Work:
         yield "20 commits: `compare`", perceptlab("compare", f"HEAD~{20 * scale - 1}"), lab
 
 
-def _rows(scale: int) -> Work:
+def _table(rows: int, target: str, other: str, label: str) -> Work:
     with scratch_lab(datasets={}, runs={}) as lab:
-        write_made_up(lab / "rows.csv", 100_000 * scale)
-        yield "100,000 rows: `add`", perceptlab("add", "rows.csv", "--target", "y"), lab
-        yield "100,000 rows: `make`", ["make"], lab
+        write_made_up(lab / "rows.csv", rows)
+        add = perceptlab("add", "rows.csv", "--target", target, "--ignore", other)
+        yield f"{label}: `add`", add, lab
+        yield f"{label}: reading, by `dvc repro`", ["dvc", "repro", "read@rows"], lab
+        for run in ("rows", "rows_trees", "rows_linear"):
+            yield f"{label}: `make RUN={run}`", ["make", f"RUN={run}"], lab
         predict = ["sh", "-c", '"$@" > out.csv', "sh", *perceptlab("predict", "rows", "rows.csv")]
-        yield "100,000 rows: `predict`", predict, lab
-        code = "from perceptlab.saved import load; load('rows').predict('rows.csv')"
-        yield "100,000 rows: `predict` from Python", [python("")[0], "-c", code], lab
+        yield f"{label}: `predict`", predict, lab
+        kind = "Classifier" if target == "y" else "Regressor"
+        code = (
+            f"import pandas, perceptlab; t = pandas.read_csv('rows.csv').drop(columns='{other}');"
+            f"y = t.pop('{target}'); perceptlab.{kind}().fit(t, y).predict(t)"
+        )
+        yield f"{label}: `{kind}`", [sys.executable, "-c", code], lab
+
+
+def _folded(scale: int) -> Work:
+    return _table(2000 * scale, "amount", "y", "2,000 rows, a number")
+
+
+def _large(scale: int) -> Work:
+    return _table(100_000 * scale, "y", "amount", "100,000 rows, classes")
 
 
 def breadth() -> None:
+    _measure(_images, _seeds, _runs, _commits)
+
+
+def sizes() -> None:
+    _measure(_folded, _large)
+
+
+def _measure(*works: Callable[[int], Work]) -> None:
     rows: dict[str, list[str]] = {}
-    for work in (_images, _seeds, _runs, _commits, _rows):
+    for work in works:
         for scale in (1, 10):
             for name, command, lab in work(scale):
                 timing = timed(command, lab)

@@ -42,7 +42,7 @@ def perceptlab(*arguments: object) -> Command:
 
 def timed(command: Command, where: Path) -> Timing:
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    usual = {name: value for name, value in os.environ.items() if not name.endswith("_THREADS")}
+    usual = {k: v for k, v in os.environ.items() if not k.endswith(("_THREADS", "BYTECODE"))}
     environment = {**usual, "PATH": path, "PYTHONPATH": str(ROOT), "MAKEFLAGS": ""}
     # A child's peak memory starts from its parent's, so a small launcher does the measuring.
     launch = (

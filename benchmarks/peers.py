@@ -21,6 +21,7 @@ from perceptlab.lab.params import parse_params
 
 Train = Callable[[int], float]  # seed -> test accuracy
 PER_CORE = "--per-core" in sys.argv
+PREPARING: list[float] = []  # seconds of a peer's own preprocessing
 
 
 def flat(split: Split | None) -> Split:
@@ -103,12 +104,53 @@ def adamw_loop(data: Dataset, run: dict[str, Any]) -> Train:
     def train(seed: int) -> float:
         network = _torch_network(data, {"hidden": [512]}, seed)
         optimizer = torch.optim.AdamW(network.parameters(), 0.003, weight_decay=0.1, fused=True)
-        rates = torch.optim.lr_scheduler.LambdaLR(
-            optimizer, lambda step: min((step + 1) / (0.1 * steps), (1 - step / steps) / 0.9)
-        )
+        rates = _rise_and_fall(optimizer, steps)
         return _torch_epochs(network, optimizer, epochs, *batches, rates.step)
 
     return train
+
+
+def same_recipe(data: Dataset, run: dict[str, Any]) -> Train:
+    """`mlp_fast` in plain PyTorch. The whitening is done once, and counts as it does for us."""
+    import torch
+    import torch._dynamo  # torch.optim would load it on the clock
+
+    torch.set_num_threads(1 if PER_CORE else cores())
+    (x, y), (test_x, test_y) = (map(torch.from_numpy, flat(s)) for s in (data.train, data.test))
+    start, size = time.perf_counter(), run["batch_size"]
+    center = x.sqrt_().mean(0)
+    variances, axes = torch.linalg.eigh((x[::3] - center).T.cov())
+    whitening = axes * (variances + run["whiten_epsilon"]) ** -0.5 @ axes.T
+    x, test_x = ((inputs - center) @ whitening for inputs in (x, test_x.sqrt()))
+    PREPARING.append(time.perf_counter() - start)
+    steps = run["epochs"] * -(-len(y) // size)
+
+    def train(seed: int) -> float:
+        network = _torch_network(data, run, seed)
+        optimizer = torch.optim.AdamW(
+            network.parameters(), run["lr"], weight_decay=run["weight_decay"], fused=True
+        )
+        rates = _rise_and_fall(optimizer, steps)
+        for _ in range(run["epochs"]):
+            for rows in torch.randperm(len(y)).split(size):
+                optimizer.zero_grad()
+                with torch.autocast("cpu", torch.bfloat16):
+                    scores = network(x.index_select(0, rows)).float()
+                loss = torch.nn.functional.cross_entropy(scores, y[rows], label_smoothing=0.1)
+                loss.backward()
+                optimizer.step()
+                rates.step()
+            with torch.no_grad():
+                accuracy = (network(test_x).argmax(1) == test_y).float().mean()
+        return float(accuracy)
+
+    return train
+
+
+def _rise_and_fall(optimizer: Any, steps: int) -> Any:
+    from torch.optim.lr_scheduler import LambdaLR
+
+    return LambdaLR(optimizer, lambda at: min((at + 1) / (0.1 * steps), (1 - at / steps) / 0.9))
 
 
 def dataloader(data: Dataset, run: dict[str, Any]) -> Train:
@@ -163,7 +205,7 @@ def main(peer: str, name: str) -> None:
     with threadpool_limits(1 if PER_CORE else None):
         start = time.perf_counter()
         accuracies = side_by_side(train, seeds, apart=PER_CORE)
-        seconds = time.perf_counter() - start
+        seconds = time.perf_counter() - start + sum(PREPARING)
     print(json.dumps({"seeds": len(seeds), "training": seconds, "accuracy": np.mean(accuracies)}))
 
 

@@ -1,10 +1,18 @@
-"""`perceptlab sweep` against scikit-learn's GridSearchCV and DVC's queue of experiments."""
+"""`perceptlab sweep` against scikit-learn's GridSearchCV."""
 
 import warnings
 
 import numpy as np
 
-from benchmarks.harness import LESSONS, commit, perceptlab, python, race, scratch_lab, show, timed
+from benchmarks.harness import (
+    LESSONS,
+    Command,
+    perceptlab,
+    python,
+    race,
+    scratch_lab,
+    show,
+)
 from benchmarks.training import FASHION, prepare
 
 RATES, WIDTHS = [0.03, 0.1, 0.3], [128, 256]
@@ -31,45 +39,21 @@ def _afresh(*arguments: str) -> list[object]:
 
 
 def sweeps() -> None:
-    with scratch_lab(datasets=FASHION, runs={"mlp": RUN}) as lab:
+    runs = {"float32": RUN, "mixed": RUN | {"precision": "mixed"}}
+    with scratch_lab(datasets=FASHION, runs=runs) as lab:
         prepare(lab, "fashion")
         sets = f"lr={','.join(map(str, RATES))}", f"hidden={','.join(f'[{w}]' for w in WIDTHS)}"
-        commands = {
-            "ours": _afresh("mlp", "--set", sets[0], "--set", sets[1]),
-            "peer": python("benchmarks.sweeps"),
+        commands: dict[str, Command] = {
+            f"`perceptlab sweep`, {run}": _afresh(run, "--set", sets[0], "--set", sets[1])
+            for run in runs
         }
-        ours, peer = (timing.seconds for timing in race(commands, lab).values())
+        timings = race(commands | {"GridSearchCV, 2 jobs": python("benchmarks.sweeps")}, lab)
+    *_, peer = timings.values()
     rows = [
-        [
-            "Fashion-MNIST, 6 settings, 3 seeds",
-            f"{ours:.1f} s",
-            f"GridSearchCV, 2 jobs: {peer:.1f} s",
-            f"{peer / ours:.1f}x",
-        ]
+        [name, f"{t.seconds:.1f} s", f"{peer.seconds / t.seconds:.2f}x"]
+        for name, t in timings.items()
     ]
-
-    toy = LESSONS["runs"]["xor_mlp"] | {"validation": 0.1}
-    with scratch_lab(datasets={"xor": LESSONS["datasets"]["xor"]}, runs={"toy": toy}) as lab:
-        timed(perceptlab("repro"), lab)
-        commit(lab, "Start")
-        grid = "lr=0.003,0.01,0.03,0.1", "activation=relu,tanh,sigmoid"
-        ours = race({"ours": _afresh("toy", "--set", grid[0], "--set", grid[1])}, lab)[
-            "ours"
-        ].seconds
-        queue = ["dvc", "exp", "run", "evaluate@toy", "--queue", *(f"-Sruns.toy.{s}" for s in grid)]
-        peer = (
-            timed(queue, lab).seconds
-            + timed(["dvc", "exp", "run", "--run-all", "-j", "2"], lab).seconds
-        )
-    rows.append(
-        [
-            "XOR, 12 settings, 5 seeds",
-            f"{ours:.1f} s",
-            f"`dvc exp run --queue`, 2 jobs: {peer:.1f} s",
-            f"{peer / ours:.1f}x",
-        ]
-    )
-    show("Sweeps, whole command", ["grid", "perceptlab", "peer", "ratio"], rows)
+    show("Fashion-MNIST, 6 settings and 3 seeds", ["", "whole command", "speed"], rows)
 
 
 if __name__ == "__main__":

@@ -13,6 +13,10 @@ from benchmarks.harness import (
     show,
     timed,
 )
+from perceptlab.lab.layout import Lab
+from perceptlab.lab.revisions import Workspace, pair_runs
+from perceptlab.results.comparison import judge
+from perceptlab.results.wording import gap
 
 RUNS, FASHION = LESSONS["runs"], {"fashion": LESSONS["datasets"]["fashion"]}
 HEADER = (
@@ -27,8 +31,11 @@ NAMES = {
     "sklearn_mlp": "scikit-learn MLPClassifier",
     "torch_loop": "PyTorch loop, in memory",
     "adamw_loop": "PyTorch 784-512-10 AdamW loop",
+    "same_recipe": "PyTorch loop of the same recipe",
     "sklearn_perceptron": "scikit-learn Perceptron",
 }
+# One more digit on the rate, so that no cache has the answer.
+EDIT = "sed -i.bak '/^  xor_mlp:/,/lr:/s/lr: .*/&1/' params.yaml"
 TENFOLD = '''"""Fashion-MNIST's training images ten times over, for timing only."""
 import numpy as np
 from perceptlab.data.dataset import Dataset, Split
@@ -77,22 +84,21 @@ def prepare(lab: Path, *datasets: str) -> None:
 
 
 def recipe() -> None:
-    with scratch_lab() as lab:
+    runs = {name: RUNS[name] for name in ("mlp_scratch", "mlp_sequential")}
+    runs["mixed"] = RUNS["mlp_scratch"] | {"precision": "mixed"}
+    with scratch_lab(datasets=FASHION, runs=runs, figures={}) as lab:
         prepare(lab, "fashion")
-        commands = ours("mlp_scratch", "mlp_sequential") | peers(
-            "mlp_scratch", "sklearn_mlp", "torch_loop"
-        )
-        commands["DataLoader script, one seed"] = python(
-            "benchmarks.peers", "dataloader", "mlp_scratch"
-        )
+        commands = ours(*runs) | peers("mlp_scratch", "sklearn_mlp", "torch_loop")
         _table("The 784-256-10 recipe, five seeds", race(commands, lab))
+        timed(perceptlab("repro", "mlp_scratch", "mixed"), lab)
+        (judged,) = judge(pair_runs(Workspace(Lab(lab)), "mlp_scratch", "mixed"))
+        print(f"\nmixed against float32: {judged.verdict}, {gap(judged)}")
 
 
 def fast() -> None:
-    single = RUNS["mlp_fast"] | {"seeds": [0]}
-    with scratch_lab(runs={"mlp_fast": RUNS["mlp_fast"], "one_seed": single}) as lab:
+    with scratch_lab() as lab:
         prepare(lab, "fashion")
-        commands = ours("mlp_fast", "one_seed") | peers("mlp_fast", "adamw_loop")
+        commands = ours("mlp_fast") | peers("mlp_fast", "same_recipe", "adamw_loop")
         _table("To 90% test accuracy, preprocessing included", race(commands, lab))
 
 
@@ -140,11 +146,12 @@ def pipeline() -> None:
     with scratch_lab() as lab:
         timed(perceptlab("repro"), lab)
         commands: dict[str, Command] = {
+            "a plain PyTorch script for XOR": python("benchmarks.xor_script"),
+            "an edit, then `make RUN=xor_mlp`": ["sh", "-c", f"{EDIT} && make RUN=xor_mlp"],
             "`make FORCE=1`": ["make", "FORCE=1"],
             "DataLoader script, one seed": python("benchmarks.peers", "dataloader", "mlp_scratch"),
             "`make`, nothing to do": ["make"],
             "`dvc status`": ["dvc", "status"],
-            "`dvc repro`, nothing to do": ["dvc", "repro"],
         }
         rows = [[name, f"{t.seconds:.2f} s"] for name, t in race(commands, lab).items()]
         show("The whole default pipeline", ["", "whole command"], rows)

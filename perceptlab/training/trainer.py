@@ -24,7 +24,7 @@ from perceptlab.training.recipe import Recipe, category_counts
 from perceptlab.training.stopping import Best
 
 MAX_SNAPSHOTS = 64
-MOST_TRAINING_SCORED = 60_000  # past this many examples, the training split's score is a sample's
+MOST_TRAINING_SCORED = 15_000  # past this many examples, the training split's score is a sample's
 Row = dict[str, float]  # one point of a learning curve
 
 
