@@ -1,9 +1,9 @@
+from typing import TYPE_CHECKING
+
 import click
 
-from perceptlab.base.texttables import plain, terminal_table
-from perceptlab.results.ranking import rankings
-from perceptlab.results.result import Result
-from perceptlab.results.summary import FOOTNOTE, data_notes, precision_notes, tables
+if TYPE_CHECKING:
+    from perceptlab.results.result import Result
 
 
 @click.command()
@@ -26,7 +26,11 @@ def command(runs: tuple[str, ...], force: bool) -> None:
         click.echo("There are no runs yet. Try `perceptlab add FILE --target COLUMN`.")
 
 
-def _show(results: list[Result]) -> None:
+def _show(results: list["Result"]) -> None:
+    from perceptlab.base.texttables import plain, terminal_table
+    from perceptlab.results.ranking import rankings
+    from perceptlab.results.summary import FOOTNOTE, data_notes, precision_notes, tables
+
     click.echo("".join(f"\n{terminal_table(*table)}\n" for table in tables(results)))
     for note in data_notes(results) + precision_notes(results):
         click.echo(plain(note))

@@ -24,7 +24,7 @@ from perceptlab.training.recipe import Recipe, category_counts
 from perceptlab.training.stopping import Best
 
 MAX_SNAPSHOTS = 64
-MOST_TRAINING_SCORED = 60_000  # past this many examples, the training split's score is a sample's
+MOST_TRAINING_SCORED = 15_000  # past this many examples, the training split's score is a sample's
 Row = dict[str, float]  # one point of a learning curve
 
 
@@ -69,6 +69,9 @@ class Trainer:
     def is_small(self) -> bool:
         """Whether training is likely to be over sooner than a fresh interpreter has started."""
         return sum(trainee.splits["train"].x.size for trainee in self.trainees) < 100_000
+
+    def prepare(self) -> None:
+        self.build(0)[0].model.prepare(*self.trainees[0].splits["train"])
 
     def build(self, seed: int, weights: Sequence[Arrays] = ()) -> list[Member]:
         columns, members = category_counts(self.data.about.get("columns", [])), []
