@@ -17,7 +17,6 @@ from perceptlab.cli import export, predict
 from perceptlab.errors import LabError
 from perceptlab.exporting import dates, export_onnx
 from perceptlab.exporting.nodes import Nodes, Value
-from perceptlab.training.model import Model
 
 PLACES = ["Straße", "Pro plus", "Премиум", "café", "2", "a.b (c)", "x|y", ""]
 
@@ -143,8 +142,12 @@ def test_dates_agree_with_the_calendar():
     np.testing.assert_array_equal(found, expected)
 
 
-def test_a_model_with_no_graph_says_so(away, monkeypatch):
-    model = load("model.npz")
-    monkeypatch.setattr(type(model.members[0].model), "traceable", Model.traceable)
-    with pytest.raises(LabError, match=r"cannot be exported: table_net has no ONNX form.*model"):
-        export_onnx(model)
+def test_trees_are_handed_over_as_a_file_and_not_as_a_graph(away):
+    trees = Regressor("boosted_trees", folds=2).fit(*orders())
+    trees.save("trees.npz")
+    found = load("trees.npz").predict(awkward()).values
+    np.testing.assert_array_equal(found, trees.predict(awkward()))
+    assert trees.score(*orders(seed=2)) > 0.8
+    refusal = cli(export, "trees.npz").stderr
+    assert "cannot be exported: boosted_trees has no ONNX form" in refusal
+    assert not (away / "trees.onnx").exists()

@@ -140,7 +140,7 @@ def test_an_exported_table_model_predicts_the_same(shop, run, tmp_path):
     content = (tmp_path / "model.onnx").read_bytes()
     described = assert_onnx_agrees(content, load(run, shop.root).predict(shop.root / FILE))
     assert json.loads(described["classes"]) == ["=left", "Stayed"]
-    assert json.loads(described["columns"])[3]["categories"] == ["basic", "pro plus", "премиум"]
+    assert json.loads(described["columns"])[3]["categories"] == ["", "basic", "pro plus", "премиум"]
     assert b"site-packages" not in content
 
 

@@ -16,7 +16,7 @@ from perceptlab.errors import LabError
 from perceptlab.lab import template
 from perceptlab.lab.pipeline.lockfile import read_lock
 from perceptlab.lab.upgrading import upgrade
-from perceptlab.saved import SavedModel
+from perceptlab.saved import load
 
 FORMAT1 = ROOT / "tests" / "format1"
 
@@ -56,7 +56,7 @@ def test_a_first_lab_is_told_to_upgrade_and_then_compares_predicts_and_trains(fi
     assert first.files(".") == once
 
     for run, source in (("line", "rows.csv"), ("table", "new_customers.csv")):
-        found = SavedModel(first.lab, run, allow_stale=True).predict(FORMAT1 / source)
+        found = load(run, first.root, allow_stale=True).predict(FORMAT1 / source)
         _, *then = csv.reader(text(first, f"predicted/{run}.csv").splitlines())
         assert found.labels == [row[0] for row in then]
     assert found.probabilities[:, 0] == pytest.approx([float(row[1]) for row in then], abs=1e-5)
