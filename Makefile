@@ -38,8 +38,8 @@ history: $(READY) ## runs across the last commits; RUN=NAME N=20
 verify: $(READY) ## retrain elsewhere and check the results; REV=HEAD RUN=NAME
 	@$(LAB) verify $(REV) $(addprefix --run ,$(RUN))
 
-report: $(READY) ## write report.html; REV="OLD NEW"
-	@$(LAB) report $(REV) $(ARGS)
+report: $(READY) ## write report.html; REV="OLD NEW" RUN=NAME
+	@$(LAB) report $(REV) $(foreach run,$(RUN),--run '$(run)') $(ARGS)
 
 sweep: $(READY) ## try settings; RUN=NAME SET="lr=0.1,0.3 activation=relu,tanh"
 	@$(LAB) sweep $(RUN) $(foreach setting,$(SET),--set '$(setting)') $(ARGS)

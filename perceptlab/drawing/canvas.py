@@ -51,12 +51,13 @@ def new_figure(
     left: float = 0.7,
     right: float = 0.2,
     bottom: float = 0.55,
+    gaps: tuple[float, float] = (0.25, 0.45),  # beside and above, as shares of a panel
 ) -> tuple[Figure, list[Axes]]:
     """Panels side by side. Sizes are inches; fixed margins draw twice as fast as fitted ones."""
     figure = Figure((width, height), dpi=100)
     FigureCanvasAgg(figure)
-    margins = {"left": left / width, "right": 1 - right / width, "wspace": 0.25}
-    margins |= {"bottom": bottom / height, "top": 1 - top / height, "hspace": 0.45}
+    margins = {"left": left / width, "right": 1 - right / width, "wspace": gaps[0]}
+    margins |= {"bottom": bottom / height, "top": 1 - top / height, "hspace": gaps[1]}
     return figure, list(figure.subplots(rows, panels, squeeze=False, gridspec_kw=margins).flat)
 
 
@@ -81,7 +82,9 @@ def encode(
         FigureCanvasAgg(picture).draw()
         picture = snapshot(picture)
     about = PngImagePlugin.PngInfo()
-    about.add_text("Software", maker)
+    for key, text in (picture.info | {"Software": maker}).items():
+        if isinstance(key, str) and isinstance(text, str):
+            about.add_text(key, text)
     picture.save(file, "png", compress_level=2, pnginfo=about)
     return ".png", file.getvalue()
 
@@ -120,6 +123,7 @@ def line_style(number: int, length: int) -> dict[str, Any]:
         "markevery": (number % every, every),
         "markersize": 4 + number % 3 * 1.5,
         "markerfacecolor": "none",
+        "linewidth": 2.2 - 0.3 * (number % len(DASHES)),
     }
 
 
@@ -142,7 +146,7 @@ def epoch_axis(axes: Axes) -> None:
 
 
 def sample_figure(x: np.ndarray, y: np.ndarray, classes: list[str]) -> tuple[Figure, Axes]:
-    figure, (axes,) = new_figure(5.4, 4.6)
+    figure, (axes,) = new_figure(5.4, 4.9, top=0.6, bottom=1.05)
     class_points(axes, x, y, classes)
     axes.set(xlabel="x1", ylabel="x2")
     return figure, axes
@@ -154,13 +158,20 @@ def band(axes: Axes, x: np.ndarray, mean: np.ndarray, spread: np.ndarray, **styl
     axes.fill_between(x, mean - spread, mean + spread, color=line.get_color(), alpha=0.16, lw=0)
 
 
-def curve_axes(loss: Axes, accuracy: Axes | None) -> None:
+def curve_axis(axes: Axes, measure: str) -> None:
     """Label accuracy in percent, and cut the bands off where no loss or accuracy can be."""
-    if accuracy:
-        lowest, highest = accuracy.get_ylim()
-        accuracy.set_ylim(max(lowest, 0), min(highest, 1 + 0.02 * (1 - lowest)))
-        accuracy.yaxis.set_major_formatter(PercentFormatter(1))
-    loss.set_ylim(bottom=max(loss.get_ylim()[0], 0))
+    lowest, highest = axes.get_ylim()
+    if measure.endswith("accuracy"):
+        highest = min(highest, 1 + 0.04 * (1 - lowest))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.set_ylim(max(lowest, -0.03 * highest), highest)
+    axes.locator_params(axis="y", nbins=5)
+
+
+def heading(figure: Figure, run: str, text: str) -> None:
+    """Over the whole figure, so that a long name has its full width."""
+    top = 1 - 0.1 / figure.get_figheight()
+    figure.text(0.5, top, f"{abridged(run, 24)}{text}", ha="center", va="top", fontsize=10.5)
 
 
 def as_pictures(x: np.ndarray) -> np.ndarray:
@@ -186,19 +197,24 @@ def captioned_images(
     """Images with values in [0, 1], in a grid, each under its caption."""
     height, width = images.shape[-2:]
     lines = max(caption.count("\n") + 1 for caption in captions)
-    gap = math.ceil(max(height, width) * (0.1 + 0.19 * lines)), math.ceil(width * 0.08 * lines)
+    gap = math.ceil(max(height, width) * (0.1 + 0.23 * lines)), math.ceil(width * 0.08 * lines)
     columns = min(columns, len(images))
     picture = mosaic(images, columns, gap, np.nan)
-    inches = max(4.5, columns * (0.75 + 0.2 * lines))
+    inches = max(4.5, columns * (0.68 + 0.14 * lines))
     figure, (axes,) = new_figure(
-        inches, min(20, inches * picture.shape[0] / picture.shape[1]) + 0.5, left=0.2, bottom=0.1
+        inches,
+        min(20, inches * picture.shape[0] / picture.shape[1]) + 0.6,
+        top=0.55,
+        left=0.1,
+        right=0.1,
+        bottom=0.1,
     )
     picture = np.nan_to_num(picture, nan=1) if picture.ndim == 3 else picture
     axes.imshow(picture, vmin=0, vmax=1, interpolation="nearest", **colors)
     for at, caption in enumerate(captions):
         row, column = divmod(at, columns)
         place = (column + 0.5) * (width + 2 * gap[1]) - 0.5, row * (height + gap[0]) + gap[0] - 1
-        axes.text(*place, caption, ha="center", va="bottom", fontsize=8)
+        axes.text(*place, caption, ha="center", va="bottom", fontsize=8.5)
     axes.set_axis_off()
-    figure.suptitle(title, y=1 - 0.12 / figure.get_figheight(), fontsize=11)
+    figure.suptitle(title, y=1 - 0.12 / figure.get_figheight(), fontsize=10.5)
     return figure

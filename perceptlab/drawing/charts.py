@@ -1,18 +1,22 @@
 """Charts that span runs, commits or trials."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 
 from perceptlab.base.npz import Arrays
 from perceptlab.drawing.canvas import (
     COLORS,
+    abridged,
     as_pictures,
     band,
     captioned_images,
-    curve_axes,
+    curve_axis,
+    epoch_axis,
+    legend_below,
+    line_style,
     new_figure,
     short,
     use_style,
@@ -20,6 +24,8 @@ from perceptlab.drawing.canvas import (
 from perceptlab.errors import LabError
 from perceptlab.results.metrics import Metric
 from perceptlab.results.record import spread
+
+MOST_LINES = 8  # in one chart
 
 
 def seeds_chart(
@@ -55,40 +61,42 @@ def seeds_chart(
     return figure
 
 
-def overlaid_curves(runs: Mapping[str, Mapping[str, Arrays]]) -> Figure:
-    """`runs` is run -> label -> curves, oldest first. A colour per run; older ones are dashed."""
+def overlaid_curves(lines: Mapping[str, Arrays]) -> Iterator[Figure]:
+    """Small charts of curves by label: the training loss, and the score on each watched split."""
     use_style()
-    figure, (loss, accuracy) = new_figure(11.4, 3.6, 2, right=3.3)
-    lengths = []
-    for number, versions in enumerate(runs.values()):
-        for age, (label, curves) in zip(range(len(versions))[::-1], versions.items(), strict=True):
-            watched = [name for name in curves if name.endswith(("_accuracy", "_rmse"))][-1]
-            split, _, measure = watched.partition("_")
-            style = {
-                "color": COLORS[number % len(COLORS)],
-                "linestyle": ["-", "--", ":", "-."][age % 4],
-            }
-            for axes, column in ((loss, "train_loss"), (accuracy, watched)):
-                text = short(label, 38) + (" (validation)" if split == "validation" else "")
-                band(
-                    axes,
-                    curves["epoch"],
-                    curves[column],
-                    curves[f"{column}_std"],
-                    label=text,
-                    **style,
-                )
-            lengths.append(curves["epoch"][-1])
-    for axes, title in ((loss, "training loss"), (accuracy, f"test {measure}, unless marked")):
-        axes.set(title=title, xlabel="epoch")
-        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
-        if max(lengths) > 30 * min(lengths):
-            axes.set_xscale("log")
-            axes.xaxis.set_major_formatter("{x:,.0f}")
-        axes.grid(axis="y")
-    curve_axes(loss, accuracy if measure == "accuracy" else None)
-    accuracy.legend(loc="upper left", bbox_to_anchor=(1.02, 1), fontsize=8.5)
+    labels = list(lines)
+    for start in range(0, len(labels), MOST_LINES):
+        charts: dict[str, dict[int, str]] = {}
+        for number, label in enumerate(labels[start : start + MOST_LINES]):
+            watched = [name for name in lines[label] if name.endswith(("_accuracy", "_rmse"))][-1]
+            for column in ("train_loss", watched):
+                charts.setdefault(column, {})[number] = label
+        for column, some in charts.items():
+            yield _overlay(column, some, lines)
+
+
+def _overlay(column: str, labels: Mapping[int, str], lines: Mapping[str, Arrays]) -> Figure:
+    """`labels` are by the number of their style, which a line keeps from chart to chart."""
+    below = 0.62 + 0.2 * len(labels)
+    figure, (axes,) = new_figure(4.6, 2.3 + below, left=0.75, top=0.3, bottom=below)
+    for number, label in labels.items():
+        epochs, mean, wobble = (lines[label][key] for key in ("epoch", column, f"{column}_std"))
+        style = line_style(number, len(epochs)) | {"label": abridged(label, 48)}
+        band(axes, epochs, mean, wobble, **style)
+    axes.set_title(_curve_title(column))
+    epoch_axis(axes)
+    lengths = [lines[label]["epoch"][-1] for label in labels.values()]
+    if max(lengths) > 30 * min(lengths):
+        axes.set(xscale="log", xlabel="epoch (logarithmic)")
+        axes.xaxis.set_major_formatter("{x:,.0f}")
+        axes.minorticks_off()
+    curve_axis(axes, column)
+    legend_below(figure, axes, 1)
     return figure
+
+
+def _curve_title(column: str) -> str:
+    return column.replace("train_", "training_").replace("_", " ").replace("rmse", "RMSE")
 
 
 def seen_images(x: np.ndarray, labels: Sequence[str], most: int = 100) -> Figure:

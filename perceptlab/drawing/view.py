@@ -93,6 +93,12 @@ class RunView:
         """(channels, height, width) as the model saw them, or None if the data are not images."""
         return tuple(self.about["shape"]) if len(self.about["shape"]) == 3 else None
 
+    @property
+    def axis_names(self) -> list[str]:
+        """For data in the plane: a table's two columns, or else x1 and x2."""
+        columns = Archive(self._dataset).about.get("columns", [])
+        return [column["name"] for column in columns] if len(columns) == 2 else ["x1", "x2"]
+
     def examples(self, split: str) -> Split:
         """A split as the data stage stored it."""
         arrays: dict[str, np.ndarray] = Archive(self._dataset)[split]

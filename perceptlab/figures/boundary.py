@@ -1,5 +1,6 @@
 """The decision boundary before training and after each epoch: an animation and a contact sheet."""
 
+import json
 import math
 from typing import Annotated, Any
 
@@ -9,7 +10,7 @@ from matplotlib.colors import ListedColormap
 from PIL import Image
 from pydantic import Field, field_validator
 
-from perceptlab.drawing.canvas import COLORS, new_figure, points, snapshot
+from perceptlab.drawing.canvas import COLORS, heading, new_figure, points, short, snapshot
 from perceptlab.drawing.view import RunView
 from perceptlab.options import PluginOptions, option
 
@@ -31,24 +32,46 @@ class Options(PluginOptions):
 def draw(run: RunView, options: Options) -> dict[str, Any] | None:
     if not run.boundary:
         return None
-    figure, (axes,) = new_figure(3.9, 3.6, left=0.45, bottom=0.55)
-    xs, ys = run.boundary["axes"]
-    axes.set(xlim=xs[[0, -1]], ylim=ys[[0, -1]])
+    figure, (axes,) = new_figure(4.2, 4.6, left=0.65, right=0.15, top=0.8, bottom=1.1)
+    (xs, ys), (across, up) = run.boundary["axes"], (short(name, 30) for name in run.axis_names)
+    axes.set(xlim=xs[[0, -1]], ylim=ys[[0, -1]], xlabel=across, ylabel=up)
+    axes.locator_params(nbins=4)
     axes.spines[:].set_visible(True)
-    key = "○ {:.8}  ☆ {:.8}  ".format(*run.classes) if len(run.classes) == 2 else ""
-    figure.text(0.5, 0.025, f"{key}  white: right  black: wrong", ha="center", fontsize=8.5)
+    shown = f"{len(run.boundary['y'])} training points"
+    heading(figure, run.name, f"\none seed ({run.seeds[0]}), shown on {shown}")
+    figure.text(0.5, 0.015, key(run, options.levels), ha="center", va="bottom", fontsize=9)
     canvas: Any = figure.canvas
     canvas.draw()
     background = canvas.copy_from_bbox(figure.bbox)  # the axes are drawn once, for all frames
 
     count, frames = len(run.boundary["epochs"]), []
-    for at in np.linspace(0, count - 1, min(count, options.frames)).round().astype(int):
+    chosen = np.linspace(0, count - 1, min(count, options.frames)).round().astype(int)
+    for at in chosen:
         canvas.restore_region(background)
         for artist in frame(axes, run, at, options.levels):
             axes.draw_artist(artist)
             artist.remove()
         frames.append(snapshot(figure))
-    return {"boundary": frames, "boundary_sheet": contact_sheet(frames)}
+    sheet = contact_sheet(frames, run.boundary["epochs"][chosen].tolist())
+    return {"boundary": frames, "boundary_sheet": sheet}
+
+
+def key(run: RunView, levels: list[float]) -> str:
+    shapes = "a shape for each class"
+    if len(run.classes) <= 3:
+        pairs = zip("○☆△", run.classes, strict=False)
+        shapes = "  ".join(
+            f"{shape} {short(name, 18 // len(run.classes))}" for shape, name in pairs
+        )
+    if "probability" in run.boundary:
+        lines = "probability {1:g} is solid; {0:g} and {2:g} are dashed".format(*levels)
+    else:
+        lines = "the tint is the predicted class"
+    every = run.options.get("log_every", 1)
+    change = "since the epoch before" if every == 1 else f"over the last {every:,} epochs"
+    if "batch_loss" in run.about["curves"][0][0]:
+        change = "between the last two batches"
+    return f"{shapes}   white: right, black: wrong\n{lines}\nchange: of the loss, {change}"
 
 
 def frame(axes: Axes, run: RunView, at: int, levels: list[float]) -> list[Any]:
@@ -70,14 +93,14 @@ def frame(axes: Axes, run: RunView, at: int, levels: list[float]) -> list[Any]:
         fill = np.where(trace["predicted"][at][own] == label, 1.0, 0.0)[:, None].repeat(3, 1)
         artists.append(points(axes, trace["x"][own], label, facecolors=fill, edgecolors="black"))
     title = caption(run, trace["epochs"][at])
-    return [*artists, axes.text(0.5, 1.04, title, transform=axes.transAxes, ha="center")]
+    return [*artists, axes.text(0.5, 1.03, title, transform=axes.transAxes, ha="center")]
 
 
 def caption(run: RunView, epoch: int) -> str:
     curve = run.about["curves"][0]
     at = next((at for at, row in enumerate(curve) if row["epoch"] == epoch), None)
     if at is None:
-        return f"seed {run.seeds[0]}, before training"
+        return "before training"
     row = curve[at]
     if "batch_loss" in row:  # what the stopping rule looks at
         return f"epoch {epoch}   loss {row['batch_loss']:.4f}   change {row['batch_change']:.4f}"
@@ -85,9 +108,13 @@ def caption(run: RunView, epoch: int) -> str:
     return f"epoch {epoch}   loss {row['train_loss']:.4f}{change}"
 
 
-def contact_sheet(frames: list[Image.Image]) -> Image.Image:
+def contact_sheet(frames: list[Image.Image], epochs: list[int]) -> Image.Image:
+    """It carries its own layout, which the report's slider reads."""
     columns, (width, height) = math.ceil(len(frames) ** 0.5), frames[0].size
     sheet = Image.new("RGB", (columns * width, math.ceil(len(frames) / columns) * height), "white")
     for at, picture in enumerate(frames):
         sheet.paste(picture, (at % columns * width, at // columns * height))
-    return sheet.quantize(256, Image.Quantize.FASTOCTREE)
+    sheet = sheet.quantize(256, Image.Quantize.FASTOCTREE)
+    layout = {"epochs": epochs, "columns": columns, "width": width, "height": height}
+    sheet.info["frames"] = json.dumps(layout)
+    return sheet

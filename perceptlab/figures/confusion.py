@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from perceptlab.drawing.canvas import new_figure, short
+from perceptlab.drawing.canvas import abridged, heading, new_figure
 from perceptlab.drawing.view import RunView
 from perceptlab.results.classes import confusions
 
@@ -11,22 +11,28 @@ from perceptlab.results.classes import confusions
 def draw(run: RunView, options: None) -> Figure | None:
     if not run.classes:
         return None
-    size, names = len(run.classes), [short(name) for name in run.classes]
+    size = len(run.classes)
+    names = [abridged(name, 18) if size <= 50 else str(at) for at, name in enumerate(run.classes)]
     counts = confusions(run.test, size).sum(0)
     shares = 100 * counts / counts.sum(1, keepdims=True).clip(1)
-    side, labels = min(2.8 + 0.22 * size, 11), 0.55 + 0.075 * max(map(len, names))
-    figure, (axes,) = new_figure(
-        side + labels + 0.2, side + labels + 0.2, left=labels, bottom=labels
+    side, labels = (
+        min(2.8 + 0.22 * size, 11 if size <= 50 else 5),
+        0.55 + 0.085 * max(map(len, names)),
     )
-    axes.pcolormesh(*[np.arange(size)] * 2, shares, cmap="Blues", vmin=0, vmax=100)
+    figure, (axes,) = new_figure(
+        side + labels + 0.2, side + labels + 0.2, top=0.6, left=labels, bottom=labels
+    )
+    cells = axes.pcolormesh(*[np.arange(size)] * 2, shares, cmap="Blues", vmin=0, vmax=100)
     if size <= 50:
         slanted = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if labels > 0.8 else {}
         axes.set_xticks(range(size), names, **slanted)  # type: ignore[arg-type]
         axes.set_yticks(range(size), names)
+    if size > 25:  # too many for numbers in the cells
+        figure.colorbar(cells, format="{x:.0f}%")
     for (row, column), share in np.ndenumerate(shares):
         if size <= 25 and share >= 0.05:
-            color = "white" if share > 55 else "black"
+            color = "white" if share > 72 else "black"
             axes.text(column, row, f"{share:.1f}", ha="center", va="center", color=color, size=8.5)
-    axes.set(xlabel="predicted", ylabel="actual", ylim=(size - 0.5, -0.5))
-    axes.set_title(f"{run.name}\n% of each {run.split} class, mean over seeds", fontsize=9.5)
+    axes.set(xlabel="predicted class", ylabel="actual class", ylim=(size - 0.5, -0.5))
+    heading(figure, run.name, f", {run.split} examples\n% of each actual class, mean over seeds")
     return figure

@@ -2,10 +2,10 @@
 
 from matplotlib.figure import Figure
 
-from perceptlab.drawing.canvas import band, curve_axes, epoch_axis, line_style, new_figure
+from perceptlab.drawing.canvas import band, curve_axis, epoch_axis, heading, line_style, new_figure
 from perceptlab.drawing.view import RunView
 
-SPLITS = {"train": "train, during the epoch", "validation": "validation", "test": "test"}
+SPLITS = {"train": "train, during\nthe epoch", "validation": "validation", "test": "test"}
 
 
 def draw(run: RunView, options: None) -> Figure:
@@ -16,18 +16,23 @@ def draw(run: RunView, options: None) -> Figure:
     }
     if "w1" in curves:
         panels["weights"] = {name: name for name in ("w1", "w2", "b")}
-    figure, all_axes = new_figure(4.2 * len(panels), 3.6, len(panels))
+    count = len(panels)
+    figure, all_axes = new_figure(
+        5.6, 0.7 + 1.9 * count, rows=count, left=0.75, top=0.6, right=1.6, gaps=(0, 0.35)
+    )
     for axes, (title, lines) in zip(all_axes, panels.items(), strict=True):
         for number, (column, label) in enumerate(lines.items()):
             if column in curves:
                 style = line_style(number, len(curves["epoch"])) | {"label": label}
                 band(axes, curves["epoch"], curves[column], curves[f"{column}_std"], **style)
-        axes.set_title(title.replace("rmse", "RMSE"))
+        axes.set_title(title.replace("rmse", "RMSE"), fontsize=10)
         epoch_axis(axes)
-        axes.locator_params(axis="y", nbins=5)
-    all_axes[0].set_title(f"{run.name}: loss over {len(run.seeds)} seeds")
-    all_axes[0].legend()
-    curve_axes(all_axes[0], all_axes[1] if run.classes else None)
-    if "w1" in curves:
-        all_axes[2].legend()
+        if axes is not all_axes[-1]:
+            axes.set_xlabel("")
+        if title != "weights":
+            curve_axis(axes, title)
+        if title != run.goal.shown:  # which shares the loss's
+            axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    seeds = f"mean of {len(run.seeds)} seeds" if run.seeds[1:] else f"seed {run.seeds[0]}"
+    heading(figure, run.name, f": learning curves, {seeds}")
     return figure

@@ -3,20 +3,28 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from perceptlab.drawing.canvas import as_pictures, captioned_images, sample_figure, short
+from perceptlab.drawing.canvas import (
+    as_pictures,
+    captioned_images,
+    legend_below,
+    sample_figure,
+    short,
+)
 from perceptlab.drawing.view import RunView
 
 
 def draw(run: RunView, options: None) -> Figure | None:
-    title = f"The data set {run.options['dataset']}"
+    title = f"The data set {short(run.options['dataset'], 30)}"
     if run.boundary:
         figure, axes = sample_figure(run.boundary["x"], run.boundary["y"], run.classes)
-        axes.set_title(title)
-        axes.legend(frameon=True)
+        axes.set_title(f"{title}\n{len(run.boundary['y'])} training points")
+        legend_below(figure, axes)
         return figure
     if not (run.image_shape and run.classes):
         return None
     x, y = run.examples("train")
     labels, first = np.unique(y, return_index=True)
     captions = [short(run.classes[label], 13) for label in labels[:40]]
-    return captioned_images(as_pictures(x[first[:40]]), captions, title, 10, cmap="gray_r")
+    return captioned_images(
+        as_pictures(x[first[:40]]), captions, title, 5 if len(captions) <= 10 else 8, cmap="gray_r"
+    )

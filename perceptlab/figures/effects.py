@@ -1,6 +1,7 @@
 """For a table: how the mean prediction moves with each of the most important columns."""
 
 import calendar
+import math
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from perceptlab.base.npz import Arrays
-from perceptlab.drawing.canvas import abridged, legend_below, line_style, new_figure, short
+from perceptlab.drawing.canvas import abridged, heading, legend_below, line_style, new_figure, short
 from perceptlab.drawing.view import RunView
 
 MOST_CLASSES = 5
@@ -20,12 +21,23 @@ def draw(run: RunView, options: None) -> Figure | None:
         return None
     outputs, meaning = _outputs(run)
     count = len(run.effects)
+    rows, columns = math.ceil(count / 2), min(count, 2)
+    below = 1.15 + (0.5 if len(outputs) > 1 else 0)
     figure, panels = new_figure(
-        max(1.2 + 3.1 * count, 7), 4.6, count, left=1.2, top=0.95, bottom=1.55, right=0.3
+        6.4,
+        3 * rows - 0.4 + below,
+        columns,
+        rows=rows,
+        left=1.1,
+        top=0.95,
+        bottom=below,
+        gaps=(0.12, 0.85),
     )
+    for unused in panels[count:]:
+        unused.remove()
     clear = {one.column for one in run.importances if one.is_clear}
     answers = np.concatenate([effect["answers"][:, outputs] for effect in run.effects])
-    for axes, effect in zip(panels, run.effects, strict=True):
+    for axes, effect in zip(panels[:count], run.effects, strict=True):
         name, kind = str(effect["name"]), str(effect["kind"])
         x = _axis(axes, effect)
         for number, output in enumerate(outputs):
@@ -37,16 +49,18 @@ def draw(run: RunView, options: None) -> Figure | None:
             axes.plot(x, effect["answers"][:, output], **style)
         axes.update_datalim([(0, answers.min()), (0, answers.max())], updatex=False)  # one scale
         axes.grid(axis="y")
-        axes.tick_params(labelleft=axes is panels[0])
+        axes.tick_params(labelleft=axes in panels[::columns])
         title = abridged(name, 22) + (f" ({kind})" if kind in ("month", "weekday", "hour") else "")
         axes.set_title(title if name in clear else f"{title}\n(may be chance)", fontsize=10)
-    panels[0].set_ylabel(meaning)
+    figure.supylabel(meaning, fontsize=9.5)
     if run.classes and run.about["has_chances"]:
-        panels[0].yaxis.set_major_formatter(PercentFormatter(1))
+        for axes in panels[:count:columns]:
+            axes.yaxis.set_major_formatter(PercentFormatter(1))
     if len(outputs) > 1:
-        legend_below(figure, panels[0], MOST_CLASSES if count > 2 else 3)
-    heading = f"{short(run.name, 24)}: the mean prediction if every row had this value"
-    figure.suptitle(f"{heading}\n{run.held_out_words}", fontsize=10)
+        legend_below(figure, panels[0], 3)
+    heading(
+        figure, run.name, f", {run.held_out_words}\nthe mean prediction if every row had this value"
+    )
     return figure
 
 

@@ -2,7 +2,7 @@
 
 from matplotlib.figure import Figure
 
-from perceptlab.drawing.canvas import epoch_axis, legend_below, line_style, new_figure
+from perceptlab.drawing.canvas import epoch_axis, heading, legend_below, line_style, new_figure
 from perceptlab.drawing.view import RunView
 
 
@@ -11,7 +11,9 @@ def draw(run: RunView, options: None) -> Figure | None:
     layers = [name for name in curves if name.removeprefix("gradient_").isdigit()]
     if not any(curves[name].any() for name in layers):
         return None
-    figure, (axes,) = new_figure(6.4, 4.2, left=0.8, bottom=0.9 + 0.2 * ((len(layers) - 1) // 4))
+    figure, (axes,) = new_figure(
+        5.4, 3.9, left=0.9, top=0.6, bottom=0.9 + 0.2 * ((len(layers) - 1) // 3)
+    )
     for at, name in enumerate(layers):
         end = " (input)" if at == 0 else " (output)" if name == layers[-1] else ""
         style = line_style(at, len(curves["epoch"]))
@@ -20,7 +22,7 @@ def draw(run: RunView, options: None) -> Figure | None:
     axes.yaxis.set_major_formatter("{x:g}")
     axes.yaxis.set_minor_formatter("")
     axes.set_ylim(axes.get_ylim()[0] / 3, axes.get_ylim()[1] * 3)  # so that a tick is in view
-    axes.set_title(f"{run.name}: gradients at each epoch's end, mean over seeds")
+    heading(figure, run.name, ": gradients at each epoch's end\nmean over seeds")
     epoch_axis(axes)
-    legend_below(figure, axes)
+    legend_below(figure, axes, 3)
     return figure

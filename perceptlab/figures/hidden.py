@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from perceptlab.drawing.canvas import class_points, legend_below, new_figure
+from perceptlab.drawing.canvas import class_points, heading, legend_below, new_figure
 from perceptlab.drawing.view import RunView
 
 
@@ -12,7 +12,7 @@ def draw(run: RunView, options: None) -> Figure | None:
         return None
     a, w, b = (run.hidden[name].astype(float) for name in "awb")
     w, b = w[1] - w[0], b[1] - b[0]  # class 1 wins where a.w + b > 0
-    figure, (before, after) = new_figure(9.4, 4.6, 2, bottom=0.9)
+    figure, (before, after) = new_figure(6.6, 4, 2, top=0.65, bottom=0.9, gaps=(0.35, 0))
     class_points(before, run.boundary["x"], run.boundary["y"], run.classes)
     before.set(title="the inputs", xlabel="x1", ylabel="x2")
     if len(w) == 2:
@@ -20,14 +20,15 @@ def draw(run: RunView, options: None) -> Figure | None:
         after.set(xlabel="hidden unit 1", ylabel="hidden unit 2")
     else:
         view, normal, offset = flattened(a, w, b), np.array([1.0, 0.0]), 0.0
-        after.set(xlabel="distance from the output layer's plane", ylabel="widest direction in it")
+        after.set(xlabel="distance from the output's plane", ylabel="widest direction in it")
     class_points(after, view, run.boundary["y"], run.classes)
     after.set(xlim=after.get_xlim(), ylim=after.get_ylim())
     if normal.any():
         nearest = -offset * normal / (normal @ normal)
         along = nearest + np.array([-normal[1], normal[0]])
         after.axline(tuple(nearest), tuple(along), color="#222222", label="the output layer's line")
-    after.set_title(f"{run.name}, seed {run.seeds[0]}: after {len(w)} hidden units")
+    after.set_title(f"after {len(w)} hidden units")
+    heading(figure, run.name, f", seed {run.seeds[0]}, on training points")
     legend_below(figure, after)
     return figure
 

@@ -2,7 +2,7 @@
 
 from matplotlib.figure import Figure
 
-from perceptlab.drawing.canvas import COLORS, abridged, legend_below, new_figure, short
+from perceptlab.drawing.canvas import COLORS, abridged, heading, legend_below, new_figure
 from perceptlab.drawing.view import RunView
 from perceptlab.options import PluginOptions, option
 from perceptlab.results.metrics import METRICS
@@ -18,7 +18,7 @@ def draw(run: RunView, options: Options) -> Figure | None:
     names, metric = [abridged(one.column, 32) for one in shown], METRICS[run.about["metric"]]
     left = 0.4 + 0.09 * max(map(len, names))
     figure, (axes,) = new_figure(
-        left + 5, 1.8 + 0.26 * len(shown), left=left, right=0.35, top=0.65, bottom=0.9
+        max(left + 3.4, 5.4), 1.8 + 0.26 * len(shown), left=left, right=0.35, top=0.65, bottom=0.9
     )
     kinds = (True, COLORS[0], "matters"), (False, "#c4c4c4", "may be chance")
     for clear, color, label in kinds:
@@ -33,10 +33,10 @@ def draw(run: RunView, options: Options) -> Figure | None:
     axes.set_ylim(len(shown) - 0.4, -0.6)
     axes.locator_params(axis="x", nbins=5)
     way = "rise" if metric.sign < 0 else "fall"
-    axes.set_xlabel(f"{way} in {metric.label} when the column is shuffled")
-    title = f"{short(run.name, 24)}: which columns matter\n{run.held_out_words}"
+    axes.set_xlabel(f"{way} in {metric.label} when it is shuffled")
+    title = f": which columns matter\n{run.held_out_words}"
     if len(run.importances) > len(shown):
         title += f"; the top {len(shown)} of {len(run.importances):,} columns"
-    axes.set_title(title, fontsize=10)
+    heading(figure, run.name, title)
     legend_below(figure, axes)
     return figure

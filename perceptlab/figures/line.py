@@ -2,7 +2,7 @@
 
 from matplotlib.figure import Figure
 
-from perceptlab.drawing.canvas import sample_figure
+from perceptlab.drawing.canvas import heading, legend_below, sample_figure
 from perceptlab.drawing.view import RunView
 
 
@@ -19,6 +19,7 @@ def draw(run: RunView, options: None) -> Figure | None:
         axes.axline((0, intercept), slope=slope, color="#222222", label=label)
     elif w1:
         axes.axvline(-bias / w1, color="#222222", label=f"x1 = {-bias / w1:.3f}")
-    axes.set_title(f"{run.name}: w = ({w1:.3f}, {w2:.3f}), b = {bias:.3f}", fontsize=10)
-    axes.legend(frameon=True)
+    weights = f"w = ({w1:.3f}, {w2:.3f}), b = {bias:.3f}"
+    heading(figure, run.name, f", seed {run.seeds[0]}, on training points\n{weights}")
+    legend_below(figure, axes, 2)
     return figure

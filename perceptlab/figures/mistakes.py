@@ -25,6 +25,8 @@ def draw(run: RunView, options: Options) -> Figure | None:
         + (f"margin {confidence[at]:.3g}" if chances is None else f"{chances[at]:.1%} sure")
         for at in worst
     ]
-    title = f"{run.name}, seed {run.seeds[0]}: the most confident mistakes"
+    title = (
+        f"{short(run.name, 24)}, seed {run.seeds[0]}\nthe most confident mistakes on test images"
+    )
     pictures = as_pictures(run.examples("test").x[worst])
-    return captioned_images(pictures, captions, title, 8, cmap="gray_r")
+    return captioned_images(pictures, captions, title, 6, cmap="gray_r")

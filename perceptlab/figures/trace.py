@@ -5,11 +5,11 @@ import math
 import numpy as np
 from matplotlib.figure import Figure
 
-from perceptlab.drawing.canvas import class_points, new_figure
+from perceptlab.drawing.canvas import class_points, heading, new_figure
 from perceptlab.drawing.view import RunView
 from perceptlab.options import PluginOptions, option
 
-COLUMNS = 4
+COLUMNS = 3
 
 
 class Options(PluginOptions):
@@ -28,7 +28,9 @@ def draw(run: RunView, options: Options) -> Figure | None:
     seen = np.vstack([x, feet])
     middle, reach = (seen.max(0) + seen.min(0)) / 2, 0.7 * np.ptp(seen, axis=0).max() or 1
     rows = math.ceil(count / COLUMNS)
-    figure, panels = new_figure(11.6, 3.3 * rows + 0.3, COLUMNS, rows=rows, left=0.5, top=1.05)
+    figure, panels = new_figure(
+        6.6, 2.5 * rows + 0.7, COLUMNS, rows=rows, left=0.45, top=1.2, bottom=0.35, gaps=(0.25, 0.6)
+    )
     for at, axes in enumerate(panels[:count]):
         class_points(axes, x, y, run.classes)
         axes.scatter(
@@ -40,18 +42,18 @@ def draw(run: RunView, options: Options) -> Figure | None:
             along = feet[at] + [-w[at, 1], w[at, 0]]
             axes.axline(tuple(feet[at]), tuple(along), color="#222222")
         else:
-            axes.text(0.5, 0.05, "w = 0: there is no line", transform=axes.transAxes, ha="center")
+            axes.text(0.5, 0.05, "w = 0: no line", transform=axes.transAxes, ha="center")
         lines = [
             f"{at + 1}. corrects {pair(trace['x'][at])}",
             f"w = {pair(w[at])}, b = {b[at]:.3g}",
         ]
         if "alpha" in trace and len(y) <= 6:
             lines[1] += f"\nalpha = {pair(trace['alpha'][at])}"
-        axes.set_title("\n".join(lines), fontsize=9.5)
+        axes.set_title("\n".join(lines), fontsize=9)
     for axes in panels[count:]:
         axes.set_axis_off()
     key = "○ class {}, ☆ class {}; x1 across, x2 up".format(*run.classes)
-    figure.suptitle(f"{run.name}, seed {run.seeds[0]}: {key}", y=1 - 0.1 / figure.get_figheight())
+    heading(figure, run.name, f", seed {run.seeds[0]}: each correction, at the ringed point\n{key}")
     return figure
 
 

@@ -26,7 +26,11 @@ def draw(run: RunView, options: Options) -> Figure | None:
         shown, captions = w[strongest], [f"unit {unit}" for unit in strongest]
     scaled = 0.5 + 0.5 * shown / np.abs(shown).max(1, keepdims=True).clip(1e-12)
     key = " (red positive, blue negative)" if run.image_shape[0] != 3 else ""
-    title = f"{run.name}, seed {run.seeds[0]}: first-layer weights{key}"
+    title = f"{short(run.name, 24)}, seed {run.seeds[0]}\nfirst-layer weights{key}"
     return captioned_images(
-        scaled.reshape(-1, *run.image_shape), captions, title, 10, cmap="RdBu_r"
+        scaled.reshape(-1, *run.image_shape),
+        captions,
+        title,
+        5 if len(shown) <= 10 else 8,
+        cmap="RdBu_r",
     )

@@ -99,11 +99,11 @@ def rankings(results: Sequence[Result]) -> list[Ranking]:
     for result in results:
         if not result.problem and result.record.get("splitting") and SPLIT in result.evidence:
             by_dataset.setdefault(result.dataset, []).append(result)
-    found = [_rank(runs) for runs in by_dataset.values()]
+    found = [rank(runs) for runs in by_dataset.values()]
     return [ranking for ranking in found if len(ranking.places) > 1 or ranking.choice is None]
 
 
-def _rank(results: list[Result]) -> Ranking:
+def rank(results: list[Result]) -> Ranking:
     metric = METRICS[common_metric(results, SPLIT, None)]
     values = {result.run: result.evidence[SPLIT].values(metric) for result in results}
     best, *rest = ranked = sorted(results, key=lambda r: -metric.sign * values[r.run].mean())

@@ -1,0 +1,1 @@
+"""One HTML page that leads with its answer, and needs no network."""
