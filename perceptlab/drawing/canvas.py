@@ -66,13 +66,22 @@ def snapshot(figure: Figure) -> Image.Image:
     return Image.fromarray(np.asarray(figure.canvas.buffer_rgba())).convert("RGB")  # type: ignore[attr-defined]
 
 
+def paletted(picture: Image.Image) -> Image.Image:
+    """In 256 colours, which is quicker to save and a third of the size. White stays white."""
+    picture = picture.quantize(256, Image.Quantize.FASTOCTREE)
+    colors = np.array(picture.getpalette(), np.uint8).reshape(-1, 3)
+    colors[colors.min(1) >= 250] = 255
+    picture.putpalette(colors.tobytes())
+    return picture
+
+
 def encode(
     picture: Figure | Image.Image | list[Image.Image], maker: str = "perceptlab"
 ) -> tuple[str, bytes]:
     """The file ending and content for a figure, an image or an animation."""
     file = io.BytesIO()
     if isinstance(picture, list):
-        first, *rest = (frame.quantize(128, Image.Quantize.FASTOCTREE) for frame in picture)
+        first, *rest = (paletted(frame) for frame in picture)
         pauses = [300] * len(rest) + [2000]
         first.save(
             file, "gif", save_all=True, append_images=rest, duration=pauses, loop=0, optimize=False
@@ -80,7 +89,8 @@ def encode(
         return ".gif", file.getvalue()
     if isinstance(picture, Figure):
         FigureCanvasAgg(picture).draw()
-        picture = snapshot(picture)
+        has_photos = any(axes.images for axes in picture.axes)
+        picture = snapshot(picture) if has_photos else paletted(snapshot(picture))
     about = PngImagePlugin.PngInfo()
     for key, text in (picture.info | {"Software": maker}).items():
         if isinstance(key, str) and isinstance(text, str):

@@ -90,6 +90,8 @@ def _overlay(column: str, labels: Mapping[int, str], lines: Mapping[str, Arrays]
         axes.set(xscale="log", xlabel="epoch (logarithmic)")
         axes.xaxis.set_major_formatter("{x:,.0f}")
         axes.minorticks_off()
+        for number, line in zip(labels, axes.lines, strict=True):  # spaced by length, not by epoch
+            line.set_markevery((0.04 * (number % 3), 0.12))
     curve_axis(axes, column)
     legend_below(figure, axes, 1)
     return figure

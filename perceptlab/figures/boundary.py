@@ -10,7 +10,7 @@ from matplotlib.colors import ListedColormap
 from PIL import Image
 from pydantic import Field, field_validator
 
-from perceptlab.drawing.canvas import COLORS, heading, new_figure, points, short, snapshot
+from perceptlab.drawing.canvas import COLORS, heading, new_figure, paletted, points, short, snapshot
 from perceptlab.drawing.view import RunView
 from perceptlab.options import PluginOptions, option
 
@@ -114,7 +114,7 @@ def contact_sheet(frames: list[Image.Image], epochs: list[int]) -> Image.Image:
     sheet = Image.new("RGB", (columns * width, math.ceil(len(frames) / columns) * height), "white")
     for at, picture in enumerate(frames):
         sheet.paste(picture, (at % columns * width, at // columns * height))
-    sheet = sheet.quantize(256, Image.Quantize.FASTOCTREE)
+    sheet = paletted(sheet)
     layout = {"epochs": epochs, "columns": columns, "width": width, "height": height}
     sheet.info["frames"] = json.dumps(layout)
     return sheet

@@ -18,7 +18,7 @@ def draw(run: RunView, options: None) -> Figure:
         panels["weights"] = {name: name for name in ("w1", "w2", "b")}
     count = len(panels)
     figure, all_axes = new_figure(
-        5.6, 0.7 + 1.9 * count, rows=count, left=0.75, top=0.6, right=1.6, gaps=(0, 0.35)
+        5.6, 0.6 + 1.9 * count, rows=count, left=0.75, top=0.65, right=1.6, gaps=(0, 0.45)
     )
     for axes, (title, lines) in zip(all_axes, panels.items(), strict=True):
         for number, (column, label) in enumerate(lines.items()):

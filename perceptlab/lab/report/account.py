@@ -11,6 +11,7 @@ from perceptlab.results.metrics import METRICS
 from perceptlab.results.ranking import SPLIT, Place, Ranking, rank
 from perceptlab.results.result import Result
 
+MOST_NAMED = 6  # classes
 EVEN = 0.6  # up to this share of the rows, the positive class of two is the one to speak of
 
 
@@ -56,7 +57,9 @@ def guessing(result: Result) -> dict[str, float]:
 def _task(result: Result) -> str:
     target = result.record.get("target") or result.spec("data").options.get("target")
     kinds = [f"“{name}”" for name in result.record["classes"]]
-    what = f"one of {listed(kinds)}" if kinds else "a number"
+    what = listed(kinds, "or") if kinds else "a number"
+    if len(kinds) > MOST_NAMED:
+        what = f"one of {len(kinds):,} classes"
     return f"The task is to predict {f'“{target}”' if target else 'the label'}, which is {what}."
 
 
@@ -71,7 +74,7 @@ def _of_classes(result: Result) -> list[str]:
     right = f"{_on(result)} is right {figures['accuracy']:.1%} of the time"
     right += "." if likely == "-" else f" (on new rows, probably {likely})."
     if guessed:
-        right += f" Always guessing the commonest class is right {guessed['accuracy']:.1%}."
+        right += f" Always guessing the commonest class gets {guessed['accuracy']:.1%}."
     scores = class_scores(result)
     rare = min((one for one in scores if one.examples), key=lambda one: one.examples)
     if len(scores) == 2:
@@ -93,7 +96,7 @@ def _of_classes(result: Result) -> list[str]:
 
 def _of_numbers(result: Result) -> list[str]:
     figures, guessed, mae = result.metrics[result.last_split], guessing(result), METRICS["mae"]
-    typical = f"{_on(result)} is typically off by {mae.text(figures['mae'])} (the mean error)."
+    typical = f"{_on(result)} is typically off by {mae.text(figures['mae'])} (mean absolute error)."
     if guessed:
         typical += f" Always guessing the average is off by {mae.text(guessed['mae'])}."
     share = f"{figures['r2']:.1%}" if figures["r2"] > 0 else "none"
@@ -153,7 +156,7 @@ def _columns(result: Result) -> str:
         return f"No column clearly matters to {result.run}." if found else ""
     text = f"{result.run} relies on {listed(clear)}{', in that order' if clear[1:] else ''}."
     if others := [f"“{one.column}”" for one in found if not one.is_clear]:
-        text += f" Shuffling {listed(others)} does it no clear harm."
+        text += f" Shuffling {listed(others, 'or')} does it no clear harm."
     return f"{text} That is what the model uses, which need not be a cause."
 
 

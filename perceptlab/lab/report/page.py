@@ -16,7 +16,7 @@ from perceptlab.results import wording
 from perceptlab.results.comparison import judge
 from perceptlab.results.result import Side
 
-MOST_OPEN = 3  # runs; of more, only those that there is news of start unfolded
+MOST_OPEN = 3  # so few runs start unfolded, and so do so few changed ones
 
 
 def render_report(lab: Lab, revisions: Sequence[Revision], only: Sequence[str] = ()) -> str:
@@ -30,6 +30,7 @@ def render_report(lab: Lab, revisions: Sequence[Revision], only: Sequence[str] =
     sections = data_sections(lab, revisions, runs)
     shown = {run.name for section in sections for run in section.runs}
     unfolded = {c.run for c in comparisons if c.verdict in ("better", "worse")}
+    unfolded = unfolded if len(unfolded) <= MOST_OPEN else set()
     unfolded |= {section.account.run for section in sections if section.account}
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),

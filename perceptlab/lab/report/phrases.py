@@ -7,10 +7,10 @@ from typing import Any
 from perceptlab.base.texttables import some
 
 
-def listed(words: Sequence[str], most: int = 6) -> str:
+def listed(words: Sequence[str], last: str = "and", most: int = 6) -> str:
     if len(words) > most:
         return some(list(words), most - 1)
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def setting(value: Any) -> str:
@@ -20,4 +20,4 @@ def setting(value: Any) -> str:
 
 def count(value: float) -> str:
     """A number of examples, which as a mean over seeds need not be whole."""
-    return f"{value:,.{0 if value >= 100 else 1}f}".removesuffix(".0")
+    return f"{value:,.1f}".removesuffix(".0")

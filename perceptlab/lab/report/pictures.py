@@ -36,11 +36,11 @@ def embedded(content: bytes, kind: str = "png") -> str:
 def curve_charts(versions: Sequence[tuple[str, Result]]) -> list[tuple[str, str]]:
     """Titles and charts of results by revision. A revision shows only where its curves differ."""
     runs: dict[str, dict[bytes, str]] = {}
-    for revision, result in reversed(versions):
-        runs.setdefault(result.run, {}).setdefault(result.files["curves.csv"], revision)
+    for revision, result in versions:
+        runs.setdefault(result.run, {})[result.files["curves.csv"]] = revision
     lines: dict[str, Arrays] = {
         f"{run} at {revision}" if len(found) > 1 else run: read_curves(content)
-        for run, found in reversed(runs.items())
+        for run, found in runs.items()
         for content, revision in found.items()
     }
     charts = []
