@@ -80,14 +80,14 @@ def test_the_boundary_has_a_frame_before_training_and_one_for_each_epoch(drawn):
     run = view_of(drawn.lab, "unit")
     assert run.boundary["epochs"].tolist() == [0, 1, 2, 3, 4]
     assert Image.open(drawn.lab.figures("unit") / "boundary.gif").n_frames == 5
-    _, contours, zeros, ones, _ = boundary.frame(
-        new_figure(4, 4)[1][0], run, 4, boundary.Options().levels
-    )
+    axes = new_figure(4, 4)[1][0]
+    _, contours = boundary.regions(axes, run, 4, boundary.Options().levels)
+    boundary.fill(by_class := [axes.scatter([], []), axes.scatter([], [])], run, 4)
     w, b, (x, y) = run.layer["w"][0], run.layer["b"][0], (run.boundary[key] for key in "xy")
     for path, level in zip(contours.get_paths(), (0.3, 0.5, 0.7), strict=True):
         np.testing.assert_allclose(1 / (1 + np.exp(-path.vertices @ w - b)), level, atol=1e-3)
     assert [dashes is None for _, dashes in contours.get_linestyle()] == [False, True, False]
-    for label, marks in enumerate((zeros, ones)):  # white is right, black is wrong
+    for label, marks in enumerate(by_class):  # white is right, black is wrong
         np.testing.assert_array_equal(
             marks.get_facecolors()[:, 0], (x @ w + b > 0)[y == label] == label
         )

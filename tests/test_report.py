@@ -201,7 +201,7 @@ def test_of_a_hundred_classes_the_weakest_are_listed(visit):
     assert page.locator(f"#run-{LONG} img[alt$=confusion]").count() == 1
 
 
-@pytest.mark.parametrize("width", [390, 780])
+@pytest.mark.parametrize("width", [390, 941])
 def test_nothing_is_off_a_narrow_screen(visit, width):
     page = visit(width=width)
     unfold(page)

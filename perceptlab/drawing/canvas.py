@@ -81,7 +81,7 @@ def encode(
     """The file ending and content for a figure, an image or an animation."""
     file = io.BytesIO()
     if isinstance(picture, list):
-        first, *rest = (paletted(frame) for frame in picture)
+        first, *rest = (frame if frame.mode == "P" else paletted(frame) for frame in picture)
         pauses = [300] * len(rest) + [2000]
         first.save(
             file, "gif", save_all=True, append_images=rest, duration=pauses, loop=0, optimize=False
@@ -210,7 +210,7 @@ def captioned_images(
     gap = math.ceil(max(height, width) * (0.1 + 0.23 * lines)), math.ceil(width * 0.08 * lines)
     columns = min(columns, len(images))
     picture = mosaic(images, columns, gap, np.nan)
-    inches = max(4.5, columns * (0.68 + 0.14 * lines))
+    inches = max(4.5, columns * (0.68 + 0.16 * lines))
     figure, (axes,) = new_figure(
         inches,
         min(20, inches * picture.shape[0] / picture.shape[1]) + 0.6,

@@ -105,5 +105,5 @@ def seen_images(x: np.ndarray, labels: Sequence[str], most: int = 100) -> Figure
     if x.ndim < 3:
         raise LabError("--show is for images, and this model takes a table.")
     use_style()
-    captions = [short(label, 13) for label in labels[:most]]
+    captions = [abridged(label, 11) for label in labels[:most]]
     return captioned_images(as_pictures(x[:most]), captions, "What the model saw", 10, cmap="gray")

@@ -46,13 +46,21 @@ def draw(run: RunView, options: Options) -> dict[str, Any] | None:
 
     count, frames = len(run.boundary["epochs"]), []
     chosen = np.linspace(0, count - 1, min(count, options.frames)).round().astype(int)
-    for at in chosen:
+    x, y = run.boundary["x"], run.boundary["y"]
+    marks = [points(axes, x[y == k], k, edgecolors="black") for k in range(len(run.classes))]
+    title = axes.text(0.5, 1.03, "", transform=axes.transAxes, ha="center")
+    epochs = run.boundary["epochs"][chosen].tolist()
+    for at, epoch in zip(chosen, epochs, strict=True):
         canvas.restore_region(background)
-        for artist in frame(axes, run, at, options.levels):
+        for artist in regions(axes, run, at, options.levels):
             axes.draw_artist(artist)
             artist.remove()
+        fill(marks, run, at)
+        title.set_text(caption(run, epoch))
+        for artist in (*marks, title):
+            axes.draw_artist(artist)
         frames.append(snapshot(figure))
-    sheet = contact_sheet(frames, run.boundary["epochs"][chosen].tolist())
+    sheet, frames = contact_sheet(frames, epochs)
     return {"boundary": frames, "boundary_sheet": sheet}
 
 
@@ -74,7 +82,7 @@ def key(run: RunView, levels: list[float]) -> str:
     return f"{shapes}   white: right, black: wrong\n{lines}\nchange: of the loss, {change}"
 
 
-def frame(axes: Axes, run: RunView, at: int, levels: list[float]) -> list[Any]:
+def regions(axes: Axes, run: RunView, at: int, levels: list[float]) -> list[Any]:
     trace, artists = run.boundary, list[Any]()
     if "winner" in trace:
         tints = ListedColormap([COLORS[k % len(COLORS)] for k in range(len(run.classes))])
@@ -88,12 +96,14 @@ def frame(axes: Axes, run: RunView, at: int, levels: list[float]) -> list[Any]:
         lines, dashes = (levels, ["dashed", "solid", "dashed"]) if chances else ([0.0], ["solid"])
         style: Any = {"colors": "#222222", "linewidths": 1.1, "linestyles": dashes}
         artists.append(axes.contour(*trace["axes"], field, lines, **style))
-    for label in range(len(run.classes)):
-        own = trace["y"] == label
-        fill = np.where(trace["predicted"][at][own] == label, 1.0, 0.0)[:, None].repeat(3, 1)
-        artists.append(points(axes, trace["x"][own], label, facecolors=fill, edgecolors="black"))
-    title = caption(run, trace["epochs"][at])
-    return [*artists, axes.text(0.5, 1.03, title, transform=axes.transAxes, ha="center")]
+    return artists
+
+
+def fill(marks: list[Any], run: RunView, at: int) -> None:
+    """Each class's points: white where they are classed rightly, and black elsewhere."""
+    for label, mark in enumerate(marks):
+        right = run.boundary["predicted"][at][run.boundary["y"] == label] == label
+        mark.set_facecolor(right[:, None].repeat(3, 1).astype(float))
 
 
 def caption(run: RunView, epoch: int) -> str:
@@ -108,13 +118,16 @@ def caption(run: RunView, epoch: int) -> str:
     return f"epoch {epoch}   loss {row['train_loss']:.4f}{change}"
 
 
-def contact_sheet(frames: list[Image.Image], epochs: list[int]) -> Image.Image:
-    """It carries its own layout, which the report's slider reads."""
+def contact_sheet(
+    frames: list[Image.Image], epochs: list[int]
+) -> tuple[Image.Image, list[Image.Image]]:
+    """The sheet, and the frames in its palette. It carries its layout, for the report's slider."""
     columns, (width, height) = math.ceil(len(frames) ** 0.5), frames[0].size
     sheet = Image.new("RGB", (columns * width, math.ceil(len(frames) / columns) * height), "white")
-    for at, picture in enumerate(frames):
-        sheet.paste(picture, (at % columns * width, at // columns * height))
+    corners = [(at % columns * width, at // columns * height) for at in range(len(frames))]
+    for picture, corner in zip(frames, corners, strict=True):
+        sheet.paste(picture, corner)
     sheet = paletted(sheet)
     layout = {"epochs": epochs, "columns": columns, "width": width, "height": height}
     sheet.info["frames"] = json.dumps(layout)
-    return sheet
+    return sheet, [sheet.crop((x, y, x + width, y + height)) for x, y in corners]

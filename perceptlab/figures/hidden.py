@@ -12,7 +12,7 @@ def draw(run: RunView, options: None) -> Figure | None:
         return None
     a, w, b = (run.hidden[name].astype(float) for name in "awb")
     w, b = w[1] - w[0], b[1] - b[0]  # class 1 wins where a.w + b > 0
-    figure, (before, after) = new_figure(6.6, 4, 2, top=0.65, bottom=0.9, gaps=(0.35, 0))
+    figure, (before, after) = new_figure(6.6, 4, 2, left=0.8, top=0.65, bottom=0.9, gaps=(0.35, 0))
     class_points(before, run.boundary["x"], run.boundary["y"], run.classes)
     before.set(title="the inputs", xlabel="x1", ylabel="x2")
     if len(w) == 2:

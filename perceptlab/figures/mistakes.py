@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from perceptlab.drawing.canvas import as_pictures, captioned_images, short
+from perceptlab.drawing.canvas import abridged, as_pictures, captioned_images, short
 from perceptlab.drawing.view import RunView
 from perceptlab.options import PluginOptions, option
 
@@ -21,7 +21,7 @@ def draw(run: RunView, options: Options) -> Figure | None:
     confidence = run.test["margin"] if chances is None else chances
     worst = wrong[np.lexsort((-run.test["margin"][wrong], -confidence[wrong]))][: options.count]
     captions = [
-        f"is {short(run.classes[y[at]], 12)}\nsaid {short(run.classes[predicted[at]], 12)}\n"
+        f"is {abridged(run.classes[y[at]], 11)}\nsaid {abridged(run.classes[predicted[at]], 11)}\n"
         + (f"margin {confidence[at]:.3g}" if chances is None else f"{chances[at]:.1%} sure")
         for at in worst
     ]

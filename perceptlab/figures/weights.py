@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from perceptlab.drawing.canvas import captioned_images, short
+from perceptlab.drawing.canvas import abridged, captioned_images, short
 from perceptlab.drawing.view import RunView
 from perceptlab.options import PluginOptions, option
 
@@ -19,7 +19,7 @@ def draw(run: RunView, options: Options) -> Figure | None:
     if run.about["linear"]:
         shown, captions = (
             w[:400],
-            [short(name, 13) for name in run.classes[-len(w) :][:400]] or ["w"],
+            [abridged(name, 11) for name in run.classes[-len(w) :][:400]] or ["w"],
         )
     else:
         strongest = np.argsort(-np.linalg.norm(w, axis=1), kind="stable")[: options.units]

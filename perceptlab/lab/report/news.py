@@ -78,7 +78,7 @@ def _cause(changes: dict[str, Any]) -> str:
         f"{key} from {setting(old)} to {setting(new)}"
         for key, (old, new) in changes["params"].items()
     ]
-    if changes["data"]:
+    if changes["data"] and not any(key.startswith("data.") for key in changes["params"]):
         causes.append("the data")
     if changes["code"]:
         causes.append(f"the code ({some(changes['code'], 2)})")

@@ -34,12 +34,15 @@ def embedded(content: bytes, kind: str = "png") -> str:
 
 
 def curve_charts(versions: Sequence[tuple[str, Result]]) -> list[tuple[str, str]]:
-    """Titles and charts of results by revision. A revision shows only where its curves differ."""
+    """Titles and charts, of results by revision from the oldest. Equal curves show once."""
     runs: dict[str, dict[bytes, str]] = {}
     for revision, result in versions:
         runs.setdefault(result.run, {})[result.files["curves.csv"]] = revision
+    latest, _ = versions[-1]
     lines: dict[str, Arrays] = {
-        f"{run} at {revision}" if len(found) > 1 else run: read_curves(content)
+        f"{run} at {revision}" if len(found) > 1 or revision != latest else run: read_curves(
+            content
+        )
         for run, found in runs.items()
         for content, revision in found.items()
     }
