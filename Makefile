@@ -55,25 +55,31 @@ CPU_INDEX := https://download.pytorch.org/whl/cpu
 TORCH_INDEX ?= $(shell test "$$(uname -sm)" = "Linux x86_64" && ! test -e /proc/driver/nvidia \
 	&& ! command -v nvidia-smi >/dev/null && $(PYTHON) -c 'import urllib.request as web; \
 	web.urlopen("$(CPU_INDEX)/torch/", timeout=5)' 2>/dev/null && echo $(CPU_INDEX))
-# pip compiles on one core, and the libraries' own tests too. Some files never compile.
-install = .venv/bin/python -m pip install --no-compile $(addprefix --extra-index-url ,$(TORCH_INDEX)) $(1) \
+# uv installs in a third of pip's time, but knows nothing of a mirror that pip was told to use.
+PIP := .venv/bin/python -m pip
+FROM = $(addprefix --extra-index-url ,$(TORCH_INDEX))
+by_uv = ! $(PIP) config list | grep -q '\.index-url' && $(PIP) install -qq uv \
+	&& .venv/bin/uv pip install -q --python .venv --index-strategy unsafe-best-match $(FROM) $(1)
+# Compiling leaves out the libraries' own tests. Some files never compile.
+install = { $(by_uv) || $(PIP) install -q --no-compile $(FROM) $(1); } \
 	&& { .venv/bin/python -m compileall -qq -j 0 -x '/(tests?|testing/_internal)/' .venv/lib >/dev/null 2>&1 || true; }
 
 # The mark comes last, so an interrupted set-up starts again.
 .venv/ready: requirements.txt $(wildcard pyproject.toml)
 	@$(PYTHON) -c '$(FITS)' || { echo "Python 3.11 to 3.14 is needed. Install one, or name it: make PYTHON=/path/to/python3.13" >&2; exit 1; }
-	@.venv/bin/python -m pip --version >/dev/null 2>&1 || $(PYTHON) -m venv --clear .venv
-	@echo "Setting up .venv with pip install -r requirements.txt, which takes a minute or two."
-	@$(call install,-q -r requirements.txt)
+	@$(PIP) --version >/dev/null 2>&1 || $(PYTHON) -m venv --clear .venv
+	@echo "Installing requirements.txt into .venv. On a slow line this takes some minutes."
+	@$(call install,-r requirements.txt)
 	@touch $@
 
 # For work on perceptlab itself. `perceptlab init` leaves out everything from here on.
 .PHONY: test lint bench record
 TOOLS := $(if $(READY),.venv/tools)
+WITH_TOOLS := -e '.[pinned,dev]'
 
 .venv/tools: .venv/ready
 	@echo "Adding the tools for tests and benchmarks."
-	@$(call install,-q -e '.[pinned,dev]')
+	@$(call install,$(WITH_TOOLS))
 	@touch $@
 
 test: $(TOOLS) ## run the tests

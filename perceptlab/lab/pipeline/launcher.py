@@ -78,7 +78,11 @@ def _run(stage: str, command: Sequence[str], log: str | None) -> None:
             os.dup2(file.fileno(), 1)
             os.dup2(file.fileno(), 2)
     sys.argv = list(command)
-    runpy.run_module(command[0], run_name="__main__", alter_sys=True)
+    try:
+        runpy.run_module(command[0], run_name="__main__", alter_sys=True)
+    finally:
+        for worker in multiprocessing.active_children():
+            worker.terminate()  # joblib keeps idle workers, for which this process would wait
 
 
 if __name__ == "__main__":
