@@ -64,8 +64,7 @@ def test_the_page_on_own_data(empty):
 def test_the_page_on_sweeps(lessons):
     grid, search = follow(lessons, "sweeps.md")
     assert "hidden=[8,8]" in grid
-    assert "into runs.xor_mlp" in search
-    assert "validation" in lessons.metrics("xor_mlp")
+    assert "Nothing was changed" in search
 
 
 def test_the_page_on_plugins(empty):

@@ -238,5 +238,5 @@ def test_an_interrupted_set_up_starts_again(fresh):
     fresh.make("setup", fails=True)
     assert not (fresh.root / ".venv/ready").exists()
     fresh.write("requirements.txt", "pip\n")
-    fresh.make("setup")
-    assert "pip install" not in fresh.make("setup")
+    assert "Installing" in fresh.make("setup")
+    assert "Installing" not in fresh.make("setup")

@@ -57,7 +57,7 @@ def test_each_metric_gives_five_percent_false_alarms_and_sees_a_real_gain(name):
     def alarm(noise):
         y = rng.normal(size=400) if numbers else (rng.random(400) < 0.3) * 1
         seen = [y + spread * rng.normal(size=400) for spread in (1, noise)]
-        answers = [s[:, None] if numbers else special.softmax(np.c_[0 * s + 1, s], 1) for s in seen]
+        answers = [s[:, None] if numbers else special.softmax(np.c_[1 - s, s], 1) for s in seen]
         credits = [goal.credits(y, a, True, ranked=True) for a in answers]
         sides = [gather({k: c[None] for k, c in each.items()}, {"y": y}) for each in credits]
         return statistics.difference(*sides, METRICS[name]).p_value < ALPHA

@@ -35,7 +35,7 @@ def wait_for(condition):
 
 
 def test_the_winner_is_what_the_pipeline_then_gives(lab):
-    lab.set("net", validation=0.5)
+    lab.set("net", validation=0.5, weight_std=0.1, bias_std=1.0)  # untrained, it gives one class
     lab.write("params.yaml", "# my note\n" + lab.lab.params.read_text())
     before = lab.files("results"), lab.lab.params.read_bytes()
     best, *rest = lab.json(*GRID)["trials"]

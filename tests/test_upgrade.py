@@ -63,9 +63,8 @@ def test_a_first_lab_is_told_to_upgrade_and_then_compares_predicts_and_trains(fi
 
     first.make()
     first.make("check")
-    verdicts = first.verdicts()
-    assert verdicts.keys() == {"line", "table"}
-    assert set(verdicts.values()) <= {"identical", "inconclusive"}
+    assert first.verdicts() == {"line": "identical", "table": "incomparable"}
+    assert "split by an earlier perceptlab" in first.cli("compare")
     first.commit("Upgrade")
     assert "First results" in first.cli("history", "line")
     assert "not reproduced" not in first.cli("verify", "HEAD~", "--run", "line")
@@ -85,7 +84,7 @@ def test_edits_are_kept_and_a_conflict_is_shown_until_it_is_resolved(first):
     assert "stages/check.py: CONFLICT" in first.cli("upgrade", fails=True)
     assert "echo mine" in first.make("mine")
     assert "3.14" in text(first, "Makefile")
-    assert text(first, ".gitignore").endswith("!/results/*/curves.csv\n!/public.csv\n")
+    assert text(first, ".gitignore").endswith("!/results/*/importance.csv\n!/public.csv\n")
     assert "pandas>=2\ndvc>=" in text(first, "requirements.txt")
     marked = text(first, "stages/check.py")
     assert "# my note" in marked and "perceptlab.lab.layout" in marked

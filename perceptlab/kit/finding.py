@@ -92,9 +92,10 @@ def enter(root: Path, module: str) -> None:
     if _entered != [folder]:
         _entered[:] = [folder]
         sys.path.insert(0, folder)
+        foreign = f"{folder}/plugins" not in getattr(sys.modules.get("plugins"), "__path__", ())
         for name, loaded in list(sys.modules.items()):  # another lab's code may have these names
             file = inspect.getattr_static(loaded, "__file__", None)
-            if name.split(".")[0] == "plugins" or file in PLUGIN_FILES:
+            if foreign and (name.split(".")[0] == "plugins" or file in PLUGIN_FILES):
                 del sys.modules[name]
     importlib.invalidate_caches()
     files, _ = follow_imports(root, [module])
