@@ -117,7 +117,7 @@ def tables() -> None:
 def company() -> None:
     """`make` on a table's three runs, against five-fold cross-validation of CatBoost."""
     rows, ratios = [], []
-    for name in ("hmda", "beps", "email", "boston", "saratoga", "txhousing"):
+    for name in UNTOUCHED:
         with scratch_lab(datasets={}, runs={}) as lab:
             add = "add", exported(name), "--target", UNTOUCHED[name][2], "--task", _task(name)
             timed(perceptlab(*add), lab)

@@ -25,7 +25,13 @@ def draw(run: RunView, options: None) -> Figure | None:
     figure, (axes,) = new_figure(
         side + labels + 0.2, side + labels + 0.2, top=0.6, left=labels, bottom=labels
     )
-    cells = axes.pcolormesh(*[np.arange(size)] * 2, shares, cmap=LinearSegmentedColormap.from_list("tints", TINTS), vmin=0, vmax=100)
+    cells = axes.pcolormesh(
+        *[np.arange(size)] * 2,
+        shares,
+        cmap=LinearSegmentedColormap.from_list("tints", TINTS),
+        vmin=0,
+        vmax=100,
+    )
     if size <= 50:
         slanted = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if labels > 0.8 else {}
         axes.set_xticks(range(size), names, **slanted)  # type: ignore[arg-type]

@@ -14,10 +14,10 @@ LAB_PACKAGES = ("stages", "plugins")
 
 def home(root: Path, package: str) -> Path | None:
     """The folder that holds a top-level package or module. The lab's own come first."""
+    if package == "perceptlab":
+        return root if (root / "perceptlab/__init__.py").is_file() else LIBRARY.parent
     if package in LAB_PACKAGES or in_lab(root, package):
         return root
-    if package == "perceptlab":
-        return LIBRARY.parent
     spec = importlib.util.find_spec(package)
     if spec and spec.submodule_search_locations:
         return Path(next(iter(spec.submodule_search_locations))).parent

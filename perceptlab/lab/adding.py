@@ -53,7 +53,9 @@ def _starter_runs(name: str, is_images: bool) -> dict[str, dict[str, Any]]:
     linear: dict[str, dict[str, Any]] = {f"{name}_linear": {"model": "mlp_scratch", "hidden": []}}
     if is_images:
         return linear | {name: {"model": "mlp_scratch"}}
-    return linear | {name: {"model": "table_net"}, f"{name}_trees": {"model": "boosted_trees"}}
+    runs = linear | {name: {"model": "table_net"}, f"{name}_trees": {"model": "boosted_trees"}}
+    # A seed averages five members, so seeds differ far less than rows do, and three are enough.
+    return {run: settings | {"seeds": [0, 1, 2]} for run, settings in runs.items()}
 
 
 def _require_free(names: set[str], taken: set[str]) -> None:

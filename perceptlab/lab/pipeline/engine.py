@@ -18,10 +18,13 @@ if TYPE_CHECKING:
     from perceptlab.lab.pipeline.ledger import Ledger, Stage
 
 OUR_COMMAND = re.compile(r"python -m (stages\.\w+(?: [\w-]+)?)")
-COMMON = "numpy", "pydantic.main", "pydantic.fields", "ruamel.yaml", "click"
+COMMON = (
+    *("numpy.random", "numpy.ma", "pydantic.main", "pydantic.fields", "pydantic.plugin._loader"),
+    *("ruamel.yaml", "click", "platformdirs", "threadpoolctl"),
+)
 IMPORTS = {
     "torch": (*COMMON, "torch"),
-    "other": (*COMMON, "matplotlib.figure", "matplotlib.backends.backend_agg"),
+    "other": (*COMMON, "matplotlib.figure", "matplotlib.style", "matplotlib.backends.backend_agg"),
 }
 LARGE = 100_000_000  # bytes of prepared data, from which a run has the memory to itself
 
@@ -49,6 +52,8 @@ class Engine:
 
     def _schedule(self, ledger: "Ledger") -> bool:
         """A stage that fails is never done, so those that wait for it never start."""
+        from perceptlab.lab.pipeline.planning import mark
+
         graph, order, done = graphlib.TopologicalSorter(ledger.needs), list(ledger.needs), 0
         ready, running = list["Stage"](), dict[str, "Stage"]()
         graph.prepare()
@@ -61,8 +66,11 @@ class Engine:
                 if not (ours := OUR_COMMAND.fullmatch(str(stage.cmd))):
                     ledger.run_by_dvc(stage)
                 elif ledger.must_run(stage):
-                    running[stage.addressing] = self._launch(stage, ours[1].split())
-                    continue
+                    if ours[1] != "stages.check":
+                        running[stage.addressing] = self._launch(stage, ours[1].split())
+                        continue
+                    mark(self.lab.checked)  # `make` began by doing the rest of that stage's work
+                    ledger.record(stage)
             else:
                 ledger.write(only_if_due=True)
                 name, status = self._next_to_end()

@@ -179,14 +179,18 @@ def write_plan(lab: Lab) -> Plan:
     for link, target in plan.links.items():
         link.parent.mkdir(parents=True, exist_ok=True)
         link.symlink_to(_way(link, target))
-    for constant in (lab.checked, note):  # DVC warns of anything empty
-        if not constant.is_file():
-            write(constant, "Made by the check stage.\n")
+    mark(lab.checked)
+    mark(note)
     ignore_in_every_clone(lab, data_paths(planner.params))
     after = Files(lab)
     if after.params() != planner.params or any(changes(s, after) for s in plan.specs.values()):
         raise LabError("params.yaml or the code changed while being checked. Run `make` again.")
     return plan
+
+
+def mark(path: Path) -> None:
+    if not path.is_file():
+        write(path, "Made by the check stage.\n")  # DVC warns of anything empty
 
 
 def _way(link: Path, target: Path) -> Path:
