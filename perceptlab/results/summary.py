@@ -59,7 +59,7 @@ def _row(result: Result, beside: Sequence[str]) -> list[str]:
     return [
         *(result.run, score(result), likely_range(result), baseline(result)),
         *(score(result, METRICS[name]) for name in beside),
-        *(str(metrics["seeds"]), f"{metrics['epochs']:g}", metrics["stopped"]),
+        *(str(metrics["seeds"]), f"{round(metrics['epochs'], 1):g}", metrics["stopped"]),
     ]
 
 
