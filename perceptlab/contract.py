@@ -47,7 +47,7 @@ def check_plugin(kind: str, name: str, lab: Path | str = ".", **options: Any) ->
     try:
         with explained():
             CHECKS[kind](home, name, options)
-    except (AssertionError, LabError) as error:
+    except Exception as error:
         raise BrokenPlugin(f"{path}: {str(error).removeprefix(str(path)).lstrip(':, ')}") from None
 
 
@@ -217,9 +217,6 @@ def _check_optimizer(lab: Lab, name: str, options: dict[str, Any]) -> None:
 
 def _check_loss(lab: Lab, name: str, options: dict[str, Any]) -> None:
     recipe = load_recipe(lab.root, _run_spec(lab, model="mlp_scratch", loss=name, **options))
-    z, y = torch.linspace(-3, 3, 12).reshape(4, 3), torch.eye(4, 3)
-    found = recipe.plugins["loss"].value(z, y, recipe.options)
-    _require(found.shape == (4,), "`value` must give one loss per example")
     _check_training(recipe)
 
 

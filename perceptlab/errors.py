@@ -5,9 +5,11 @@ import os
 import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import click
 
+LESSONS = Path(__file__).parent / "models"  # which students edit
 PLUGIN_FILES: set[str] = set()  # other people's code that has been loaded, to blame by name
 
 
@@ -47,15 +49,20 @@ def explained() -> Iterator[None]:
         if os.environ.get("PERCEPTLAB_DEBUG"):
             raise
         frames = traceback.extract_tb(error.__traceback__)
-        if theirs := [frame for frame in frames if frame.filename in PLUGIN_FILES]:
-            raise BrokenPlugin(
-                f"{theirs[-1].filename}, line {theirs[-1].lineno}: {type(error).__name__}: "
-                f"{error}. Fix the plugin; PERCEPTLAB_DEBUG=1 shows the traceback."
-            ) from error
+        _blame(error, [frame for frame in frames if frame.filename in PLUGIN_FILES])
         if isinstance(error, OSError):
             raise LabError(
                 f"{error}. Check the path, its permissions and the free disk space, then try again."
             ) from error
         if isinstance(error, MemoryError) or "can't allocate memory" in str(error):
             raise LabError("Out of memory. Use a smaller model, batch or data set.") from error
+        _blame(error, [frame for frame in frames if Path(frame.filename).parent == LESSONS])
         raise
+
+
+def _blame(error: Exception, frames: list[traceback.FrameSummary]) -> None:
+    if frames:
+        raise BrokenPlugin(
+            f"{frames[-1].filename}, line {frames[-1].lineno}: {type(error).__name__}: "
+            f"{error}. Fix the plugin; PERCEPTLAB_DEBUG=1 shows the traceback."
+        ) from error

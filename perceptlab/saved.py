@@ -6,6 +6,8 @@ model = load("customers")
 model.predict("new_customers.csv").labels
 """
 
+import re
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -110,7 +112,11 @@ class SavedModel:
         self, source: Any, threshold: float | str | None = None, **reading: Any
     ) -> Predictions:
         """For a frame, an array, or the path of a table, NPZ, IDX, image or folder of images."""
-        return self.predict_read(self.read(source, **reading), threshold)
+        read = self.read(source, **reading)
+        for note in read.notes:
+            if re.search("training (never )?saw", note):
+                warnings.warn(note, stacklevel=2)
+        return self.predict_read(read, threshold)
 
     def read(self, source: Any, keep: Sequence[str] = (), **reading: Any) -> Unlabelled:
         return read_unlabelled(source, dict(self.about), keep, **reading)

@@ -13,6 +13,7 @@ settings.load_profile("quick")
 # Stages must behave as they do for a user, whatever make or the shell has set.
 for name in ("MAKEFLAGS", "MAKELEVEL", "ARGS", "RUN", "REV", "FORCE", "PERCEPTLAB_DEBUG"):
     os.environ.pop(name, None)
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or every command would compile the library anew
 
 
 @pytest.fixture(scope="session")

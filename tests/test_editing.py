@@ -5,6 +5,8 @@ import pytest
 from labs import ROOT, trainer
 
 from perceptlab.datasets import points, spirals
+from perceptlab.errors import BrokenPlugin, explained
+from perceptlab.training.run import train_seeds
 
 WHOLE = {"inputs": "raw", "optimizer": "sgd", "batch_size": "all", "lr": 0.02, "epochs": 20}
 
@@ -103,3 +105,73 @@ def test_the_mlps_with_another_gradient(lesson, old, new, lower, upper, edited):
         w1, b1 = w1 - lower * dz1.T @ x, b1 - lower * dz1.sum(0)
         w2, b2 = w2 - upper * dz2.T @ a, b2 - upper * dz2.sum(0)
     assert_weights(trained, w1, b1, w2, b2)
+
+
+BOOK = {"inputs": "raw", "order": "fixed", "keep": "last", "epochs": 20}
+
+
+def test_a_rule_may_use_the_matrix_product(edited):
+    *_, trained = edited(
+        "rosenblatt_primal", "dot(w, x[i])", "w @ x[i]", points.load(points.Options()), **BOOK
+    )
+    assert_weights(trained, [1, 1], -3)
+
+
+@pytest.mark.parametrize(
+    ("lesson", "old", "new", "message"),
+    [
+        ("rosenblatt_dual", "return x @ x.T", "return (x @ x.T + 1) ** 2", "override `scores`"),
+        ("rosenblatt_primal", "w += lr * y[i] * x[i]", "w = w + lr * y[i] * x[i]", "in place"),
+        ("rosenblatt_primal", "w += lr * y[i] * x[i]", "w[2] += lr", "line 23: IndexError"),
+        (
+            "rosenblatt_primal",
+            "b += lr * y[i]",
+            "b += eval('lr') * y[i]",
+            "cannot be compiled.*eval",
+        ),
+    ],
+)
+def test_a_rule_that_would_mislead_is_refused(lesson, old, new, message, edited):
+    with pytest.raises(BrokenPlugin, match=message), explained():
+        edited(lesson, old, new, dataset="xor", **BOOK)
+
+
+def test_a_rule_is_compiled_anew_when_its_helper_changes(empty):
+    source = (ROOT / "perceptlab/models/rosenblatt_primal.py").read_text()
+    source = source.replace("b += lr * y[i]", "b += STEP * y[i]")
+    empty.write("plugins/models/mine.py", f"{source}from plugins.models._step import STEP\n")
+    with empty.params() as params:
+        params["datasets"], params["figures"] = {"book": {"source": "points"}}, {}
+    empty.set("rule", dataset="book", model="mine", **BOOK | {"epochs": 1})
+    for step in (1.0, 10.25):
+        empty.write("plugins/models/_step.py", f"STEP = {step}\n")
+        empty.make()
+        w, b = np.zeros(2), 0
+        for x, y in (([3, 3], 1), ([4, 3], 1), ([1, 1], -1)):
+            if y * (w @ x + b) <= 0:
+                w, b = w + y * np.array(x), b + step * y
+        assert empty.metrics("rule")["linear"] == {"w1": w[0], "w2": w[1], "b": b}
+
+
+def test_seeds_differ_once_least_squares_starts_at_random(edited, empty):
+    assert not trainer({"model": "least_squares", **WHOLE}).is_random
+    edited("least_squares", "np.zeros(task.units)", "task.rng.normal(size=task.units)", **WHOLE)
+    seeds = train_seeds(trainer({"model": "edited", **WHOLE}, lab=empty.lab))
+    assert len({seed.trained.weights[0]["b1"].item() for seed in seeds}) == 5
+
+
+def test_no_line_is_claimed_for_a_unit_that_decides_elsewhere(edited, empty):
+    edited("sigmoid_unit", "torch.exp(-z)", "torch.exp(3 - z)", **WHOLE)
+    for model, linear in (("sigmoid_unit", True), ("edited", False)):
+        t = trainer({"dataset": "pair", "model": model, **WHOLE, "epochs": 200}, lab=empty.lab)
+        assert t.build(0, t.fit(0).weights)[0].acts_linearly(t.data.train.x) == linear
+
+
+def test_a_loss_that_takes_the_mean_is_refused_and_a_step_passes_nothing_back(empty):
+    empty.write("plugins/losses/mean.py", "def value(z, y, options): return ((z - y) ** 2).mean()")
+    empty.write("plugins/activations/step.py", "def forward(z, options): return (z > 0).float()")
+    with pytest.raises(BrokenPlugin, match=r"mean\.py: `value` must give one loss per example"):
+        trainer({"model": "mlp_scratch", "loss": "mean", **WHOLE}, lab=empty.lab).fit(0)
+    t = trainer({"model": "mlp_scratch", "activation": "step", **WHOLE}, lab=empty.lab)
+    start, end = t.build(0)[0].model.weights(), t.fit(0).weights[0]
+    assert [np.array_equal(start[w], end[w]) for w in ("w1", "w3")] == [True, False]

@@ -122,7 +122,7 @@ def test_zones_durations_codes_and_a_last_gap():
     stored = model.read(x).x
     assert model.about["columns"][-1]["categories"] == ["", "1010", "5020", "8020"]
     assert stored[0, 0] == pytest.approx((start + waits[0]).timestamp() / 86400, abs=1e-9)
-    assert stored[0, -2] == waits[0].total_seconds()
+    assert stored[0, -2] == waits[0].total_seconds() / 3600  # as 1:30:00 in a file is
     tokyo = pl.DataFrame({"at": list(x["at"]), "wait": waits, "zip": x["zip"].to_list()})
     tokyo = tokyo.with_columns(pl.col("at").dt.convert_time_zone("Asia/Tokyo"))
     np.testing.assert_array_equal(model.read(tokyo).x, stored)
@@ -225,3 +225,12 @@ print(perceptlab.Classifier(seeds=[0, 1], **{QUICK}).fit(x, y).predict([[0, "a"]
     output = subprocess.check_output([sys.executable, "script.py"], cwd=tmp_path, text=True)
     assert output == "[ True  True]\n"
     assert [path.name for path in tmp_path.iterdir()] == ["script.py"]
+
+
+def test_a_code_that_lost_its_zero_is_known_and_a_new_one_is_a_warning():
+    codes = ["02134", "00501", "90210"] * 20
+    x, y = pd.DataFrame({"zip": codes}), np.random.default_rng(0).normal(size=60)
+    model = Regressor(**QUICK, types={"zip": "category"}).fit(x, y)
+    np.testing.assert_array_equal(model.predict(x.astype(int)), model.predict(x))
+    with pytest.warns(UserWarning, match="zip: 1 rows have a category that training never saw"):
+        model.predict(pd.DataFrame({"zip": [7]}))

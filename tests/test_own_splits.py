@@ -1,5 +1,7 @@
 """How the user's rows are divided, which task they make, and what becomes of wild cells."""
 
+import datetime
+
 import numpy as np
 import pytest
 from tables import table
@@ -287,7 +289,7 @@ def test_fences_catch_codes_and_spare_heavy_tails(rng):
 def test_a_wild_cell_is_named_and_becomes_a_gap(read, rng, tmp_path):
     x = [999999, *rng.normal(size=99).round(3)]
     data = read({"x": x, "y": rng.integers(2, size=100)})
-    assert "x is far from all its other values, so a gap, in data row 1" in notes(data)
+    assert "x is wild, far from all its other values, in data row 1" in notes(data)
     assert "999999" not in notes(data)
     steps = fit_transform(data, RunOptions.model_construct(inputs="standardize"))
     inputs = transform(steps, np.array([[999999.0], [np.nan], [1.0]]))
@@ -304,3 +306,52 @@ def test_only_the_categories_of_the_training_rows_become_inputs(read, rng):
     data = read({"c": rng.choice(["p", "q"], 60), "y": rng.integers(2, size=60)})
     data.train.x[:] = 2
     assert fit_transform(data, RunOptions.model_construct(inputs="raw"))["codes"].tolist() == [2]
+
+
+def test_large_targets_of_a_kind_of_their_own_stay_and_a_code_goes(read, rng):
+    bulk, y = np.arange(600) % 25 == 0, rng.uniform(10, 100, 600).round(2)
+    for large in (5000 + y, 5000):
+        data = read({"bulk": bulk, "y": np.where(bulk, large, y)})
+        assert LEFT_OUT not in seats(data, 600)
+    data = read({"bulk": bulk, "y": np.where(bulk, -999, 2 * y)})
+    assert ((seats(data, 600) == LEFT_OUT) == bulk).all()
+
+
+def test_a_whole_number_that_decides_the_target_is_no_group(read, rng):
+    for _ in range(5):
+        km = rng.integers(1, 80, 1500)
+        data = read({"km": km, "y": (2 * km + rng.normal(size=1500)).round(2)})
+        assert data.about["splitting"]["by"] == "rows"
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        *(
+            lambda day, form=form: day.strftime(form)
+            for form in ("%Y-%m", "%b %Y", "%B %Y", "%m/%Y", "%Y%m%d", "%Y%m")
+        ),
+        lambda day: f"{day.year}Q{day.month // 3 + 1}",
+        lambda day: f"Q{day.month // 3 + 1} {day.year}",
+        lambda day: (day - datetime.date(1970, 1, 1)).days * 86400,
+    ],
+)
+def test_months_quarters_and_dates_written_as_numbers_order_the_split(spell, read, rng):
+    dates = [spell(datetime.date(2000 + n // 4, 1 + n % 4 * 3, 1)) for n in range(150)]
+    walks = rng.normal(size=(2, 150)).cumsum(1).round(3)
+    data = read({"date": dates, "x": walks[0], "y": walks[1]})
+    assert data.origins["test"].place.tolist() == list(range(120, 150))
+
+
+def test_seasons_are_no_months(read, rng):
+    seasons = [f"{year}-{year % 100 + 1:02}" for year in rng.integers(2000, 2014, 300)]
+    (column,) = read({"season": seasons, "y": rng.integers(2, size=300)}).about["columns"]
+    assert column["kind"] == "category"
+
+
+def test_an_oversampled_class_is_copies_even_where_chance_makes_equal_rows(read, rng):
+    x, y = rng.integers([60, 2, 8, 4], size=(1000, 4)), rng.random(1000) < 0.1
+    rows = rng.permutation(np.hstack([np.arange(1000), *[np.flatnonzero(y)] * 7]))
+    data = read({**dict(zip("abcd", x[rows].T, strict=True)), "y": y[rows]}, group=False)
+    found = seats(data, len(rows))
+    assert all(len(set(found[rows == row])) == 1 for row in np.flatnonzero(y))

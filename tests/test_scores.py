@@ -12,11 +12,13 @@ from sklearn import metrics
 from sklearn.linear_model import LinearRegression
 from tables import as_text
 
+from perceptlab.base.npz import Archive
 from perceptlab.data.readers.intake import build_dataset
 from perceptlab.data.readers.options import FileOptions
 from perceptlab.errors import LabError
 from perceptlab.training.goals import interval
 from perceptlab.training.members import averaged, first_layer
+from perceptlab.training.outcomes import write_outcomes
 from perceptlab.training.run import train_seeds
 
 MLP = {"model": "mlp_scratch", "hidden": [32], "seeds": [0]}
@@ -245,3 +247,13 @@ def test_a_sweep_is_judged_out_of_fold_and_applies_only_a_clear_gain(market):
     best, worst = found["trials"]
     assert (found["metric"], best["settings"], worst["standing"]) == ("rmse", {"lr": 0.01}, "worse")
     assert best["mean"] == pytest.approx(market.metrics("price")["validation"]["rmse"], 1e-5)
+
+
+def test_in_time_guessing_knows_only_the_past(table, tmp_path):
+    y, days = np.arange(600.0), np.datetime64("2020-01-01") + np.arange(600)
+    t = trainer(LINEAR, table(day=days, y=y))
+    write_outcomes(tmp_path / "o.npz", t, train_seeds(t), {})
+    before = np.repeat(np.arange(80, 480, 80), 80)  # six stretches, of which five are validated
+    np.testing.assert_allclose(
+        Archive(tmp_path / "o.npz")["validation"]["guess"][:, 0], (before - 1) / 2
+    )

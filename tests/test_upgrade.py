@@ -45,6 +45,7 @@ def test_a_first_lab_is_told_to_upgrade_and_then_compares_predicts_and_trains(fi
     cached = first.lab.dvc_cache / rows["md5"][:2] / rows["md5"][2:]
     assert cached.is_file()
 
+    first.write("local.mk", "VENV = /the/old/environment\n")
     said = first.cli("upgrade")
     assert "gradients, hidden" in said
     assert not cached.exists()

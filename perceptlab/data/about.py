@@ -1,6 +1,6 @@
 """What is known of a data set besides its arrays. It is stored as JSON, and models carry a copy."""
 
-from typing import Any, Literal, Required, TypedDict
+from typing import Any, Literal, NotRequired, Required, TypedDict
 
 Levels = list[float]  # the values that become black and white
 
@@ -42,6 +42,7 @@ class Splitting(TypedDict):
     column: str | None
     folds: int  # 0 where there is one validation split instead
     why: str  # a plain sentence
+    group: NotRequired[str | None]  # also where the split is by time
 
 
 class DataAbout(TypedDict, total=False):

@@ -1,8 +1,11 @@
 """Tells wild values, such as 999999 for "unknown", from the tail of a skewed quantity."""
 
+import re
+
 import numpy as np
 
 RANGES, STEPS = 8, 60  # a gulf is wider than so many of the range so far, and of its widest step
+NINES = re.compile(r"-?9{3,}(\.9*)?")
 
 
 def fences(values: np.ndarray) -> tuple[float, float]:
@@ -18,19 +21,27 @@ def fences(values: np.ndarray) -> tuple[float, float]:
     high = _walk(distinct, counts, low, low + half)
     low = last - _walk(-distinct[::-1], counts[::-1], last - high, last - low)
     tame = distinct[low : _walk(distinct, counts, low, high) + 1]
+    for rest, end, near in ((tame[1:], tame[0], 0), (tame[:-1], tame[-1], -1)):
+        if len(rest) > 10 and is_code(end) and abs(end - rest[near]) > 2 * np.ptp(rest):
+            return float(rest[0] - 2 * np.ptp(rest)), float(rest[-1] + 2 * np.ptp(rest))
     gulf = max(RANGES * np.ptp(tame), STEPS * np.diff(tame).max())
     return float(tame[0] - gulf), float(tame[-1] + gulf)
 
 
+def is_code(value: float) -> bool:
+    """As -999 is. Such a value need not lie as far off."""
+    return bool(NINES.fullmatch(f"{value:.12g}"))
+
+
 def _walk(distinct: np.ndarray, counts: np.ndarray, low: int, high: int) -> int:
     """The position of the last value before a gulf, going up from `high`."""
-    steps = np.diff(distinct[low:])
+    steps, total = np.diff(distinct[low:]), counts.sum()
     ranges, widest = distinct[low + 1 : -1] - distinct[low], np.maximum.accumulate(steps)[:-1]
     for at in low + 1 + np.flatnonzero(steps[1:] > np.maximum(RANGES * ranges, STEPS * widest)):
-        beyond, share = distinct[at + 1 :], counts[at + 1 :].sum() / counts.sum()
+        beyond, cells = distinct[at + 1 :], counts[at + 1 :].sum()
         # A code for "unknown" may fill many cells. A zero is an amount, however far off.
-        few = len(beyond) <= len(distinct) / 3 and share <= (0.4 if len(beyond) <= 3 else 0.1)
-        if at >= high and few and beyond[0] != 0:
+        few = cells <= (0.4 * total if len(beyond) <= 3 else max(5, 0.02 * total))
+        if at >= high and few and len(beyond) <= len(distinct) / 3 and beyond[0] != 0:
             return int(at)
     return len(distinct) - 1
 

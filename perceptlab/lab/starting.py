@@ -22,7 +22,7 @@ def start_lab(folder: Path, empty: bool) -> None:
         files["params.yaml"] = re.sub(
             r"(?m)^(datasets|runs):\n(\n* .*\n)*", r"\1: {}\n", files["params.yaml"]
         )
-    files["local.mk"] = "VENV = " + sys.prefix.replace("$", "$$").replace("#", r"\#") + "\n"
+    files["local.mk"] = local_settings()
 
     if taken := [
         name for name in files if (folder / name).exists() or (folder / name).is_symlink()
@@ -35,6 +35,11 @@ def start_lab(folder: Path, empty: bool) -> None:
     for name, text in files.items():
         write(folder / name, text)
     git.ensure_repository()
+
+
+def local_settings() -> str:
+    """local.mk, which has `make` use the environment that runs this."""
+    return "VENV = " + sys.prefix.replace("$", "$$").replace("#", r"\#") + "\n"
 
 
 def requirements() -> str:

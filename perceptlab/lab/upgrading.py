@@ -14,7 +14,7 @@ from perceptlab.lab.git import Git
 from perceptlab.lab.layout import Lab
 from perceptlab.lab.params import parse_params
 from perceptlab.lab.pipeline.cleaning import uncache_rows
-from perceptlab.lab.starting import requirements
+from perceptlab.lab.starting import local_settings, requirements
 from perceptlab.lab.template import BASE, PINS, read_copy
 
 PIN = re.compile(r"([\w-]+)(?:==[\w.]+| @ \S+)")
@@ -31,6 +31,10 @@ def upgrade(lab: Lab) -> list[str]:
             done.append(f"{name}: {_refresh(lab, name, base.get(name), new.get(name))}")
     if pins != recorded_pins:
         done += _repin(lab, recorded_pins, pins)
+    local = read_copy(lab, "local.mk") or ""
+    if (moved := re.sub(r"(?m)^VENV = .*\n", lambda _: local_settings(), local)) != local:
+        _write_copy(lab, "local.mk", moved)
+        done.append("local.mk: `make` now uses the environment of this perceptlab")
     if not (lab.root / BASE).is_file() and uncache_rows(lab):
         done.append(
             ".dvc/cache: dropped the prepared rows and figures, so that no push sends them. "

@@ -30,11 +30,12 @@ def changes(old: Result, new: Result) -> dict[str, Any]:
         for entry in result.spec(stage).given.values()
         for key in entry
     }
+    params, prints = differing(settings), differing(fingerprints)
+    held_out_anew = params.keys() & {"validation", "validation_seed"}
     return {
-        "params": {k: pair for k, pair in differing(settings).items() if k in written},
+        "params": {k: pair for k, pair in params.items() if k in written},
         "code": sorted(differing(lambda r: merged(r, "code"))),
-        "data": fingerprints(old)["train"] != fingerprints(new)["train"]
-        or fingerprints(old).get("test") != fingerprints(new).get("test"),
+        "data": "test" in prints or ("train" in prints and not held_out_anew),
         "libraries": differing(lambda r: merged(r, "libraries")),
         "environment": differing(lambda r: r.record["environment"]),
     }

@@ -41,6 +41,7 @@ class Ranking:
     dataset: str
     metric: Metric
     out_of_fold: bool
+    group: str | None  # the column that kept rows together
     places: list[Place]  # the best first
 
     @property
@@ -74,10 +75,13 @@ class Ranking:
     def advice(self) -> str:
         choice, (best, *rest), label = self.choice, self.places, self.metric.label
         if choice is None:
-            return (
+            advice = (
                 f"No run on {self.dataset} clearly beats guessing, so rely on none of them yet. "
                 "It takes more rows, or columns that say more about the target."
             )
+            if self.group:
+                advice += f" That is for a new {self.group}; for known ones, set `group: false`."
+            return advice
         if choice is not best and choice.is_linear and choice.is_level:
             return (
                 f"Use {choice.run}: it is the simplest, and these rows cannot tell it from "
@@ -120,7 +124,8 @@ def rank(results: list[Result]) -> Ranking:
         )
         for result, doubt, comparison in zip(ranked, doubts, [None, *verdicts], strict=True)
     ]
-    return Ranking(best.dataset, metric, bool(best.record["splitting"]["folds"]), places)
+    folds, group = best.record["splitting"]["folds"], best.record["splitting"].get("group")
+    return Ranking(best.dataset, metric, bool(folds), group, places)
 
 
 def _doubt(result: Result) -> float:

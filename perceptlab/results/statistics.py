@@ -114,7 +114,14 @@ def effective_draws(draw: np.ndarray) -> float:
 
 
 def plausible_range(evidence: Evidence, metric: Metric) -> tuple[float, float]:
-    """Where accuracy or RMSE would lie on endless rows like these, with 95% confidence."""
+    """Where accuracy or RMSE would lie on endless seeds and rows like these, 95% sure."""
+    values, (low, high) = evidence.values(metric), _range_by_rows(evidence, metric)
+    mean, luck = float(values.mean()), Z * float(values.std()) / math.sqrt(len(values) - 1 or 1)
+    low, high = mean - math.hypot(mean - low, luck), mean + math.hypot(high - mean, luck)
+    return max(low, 0.0), min(high, 1.0 if metric.percent else math.inf)
+
+
+def _range_by_rows(evidence: Evidence, metric: Metric) -> tuple[float, float]:
     credit, mean = evidence.credit[metric.credit], float(np.mean(evidence.by_seed[metric.credit]))
     draws = effective_draws(evidence.draw) / evidence.shrink
     variance = evidence.shrink * squared_totals(credit - credit.mean(), evidence.draw)

@@ -8,7 +8,7 @@ from perceptlab.results.result import Result
 BESIDE = {"accuracy": ("balanced_accuracy", "log_loss", "auc"), "rmse": ("mae", "r2")}
 SHORT = {"balanced_accuracy": "balanced", "auc": "AUC"}
 FOOTNOTE = (
-    "Means ± one standard deviation over seeds. The range allows for the luck of the test rows.\n"
+    "Means ± one standard deviation over seeds. The range allows for luck in seeds and rows.\n"
     "The baseline always says the commonest class, or the mean."
 )
 

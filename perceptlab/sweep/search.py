@@ -27,6 +27,7 @@ from perceptlab.results.evidence import Evidence, joined, read_evidence
 from perceptlab.results.metrics import METRICS, Metric
 from perceptlab.sweep.space import Settings, Space, corners, proposals
 from perceptlab.sweep.trials import Answer, Bench, Job
+from perceptlab.training.trainer import Trainer
 
 HELD_OUT = 0.1
 
@@ -107,11 +108,13 @@ class Sweep:
         plans, jobs = [], dict[str, Job]()
         for settings in wanted:
             spec = self._spec(settings)
-            options = load_recipe(self.lab.root, spec).options
-            seeds = options.seeds if options.is_random() else options.seeds[:1] * len(options.seeds)
+            recipe = load_recipe(self.lab.root, spec)
+            seeds = recipe.options.seeds
+            random = recipe.options.is_random() or Trainer(recipe, self.data).is_random
+            seeds = seeds if random else seeds[:1] * len(seeds)
             keys = [self._key(spec, seed) for seed in seeds]
             jobs |= {key: Job(spec, seed) for key, seed in zip(keys, seeds, strict=True)}
-            plans.append((settings, options.is_random(), keys))
+            plans.append((settings, random, keys))
         answers = {key: answer for key in jobs if (answer := self._recall(key))}
         self.reused += len(answers)
         if due := [key for key in jobs if key not in answers]:

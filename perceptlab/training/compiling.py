@@ -1,16 +1,19 @@
 """Compiles Rosenblatt's rules with Numba: they take an example at a time, so Python is slow."""
 
 import inspect
+import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+import click
 import numba
 import numpy as np
 from numba.extending import register_jitable
 
 from perceptlab.base.files import digest, user_cache
+from perceptlab.errors import PLUGIN_FILES, BrokenPlugin
 
 Function = TypeVar("Function")
 Rule = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray, int, float], bool]
@@ -49,6 +52,23 @@ def rival(z: np.ndarray, right: int) -> int:
     return best
 
 
+def rehearse(rule: Rule, state: Any, x: np.ndarray, y: np.ndarray, lr: float) -> None:
+    """Show the rule a first example: in plain Python, which checks indexes, and then compiled."""
+    w, b = state[0].copy(), state[1].copy()
+    where = f"{inspect.getfile(rule)}: `{rule.__name__}`"
+    if rule(w, b, x, y, 0, lr) and x[0].any() and not w.any():
+        raise BrokenPlugin(f"{where} left the weights at zero. Change them in place, as `+=` does.")
+    try:
+        visitor(rule)((w, b), (w, b), x, y, np.arange(1), 0, lr, 0, 1)
+    except numba.NumbaError as error:
+        said = [line.strip() for line in click.unstyle(str(error)).splitlines()]
+        cause = next((line for line in said[::-1] if re.match(r"(\w+Error: |Untyped)", line)), "")
+        raise BrokenPlugin(
+            f"{where} cannot be compiled. Keep to loops, arithmetic on arrays, `dot`, and "
+            f"functions marked `@compiled`. {cause}"
+        ) from error
+
+
 @cache
 def visitor(rule: Rule) -> Any:
     """The loop that shows examples to a rule."""
@@ -68,7 +88,9 @@ def visitor(rule: Rule) -> Any:
                 return at + 1, mistakes
         return len(rows), mistakes
 
-    # Numba notices edits only to a function's own file, so file the code under both contents.
-    sources = (Path(file).read_bytes() for file in (__file__, inspect.getfile(rule)))
+    # Numba notices edits only to a function's own file, so file the code under all that it may use.
+    home = Path(inspect.getfile(rule))
+    files = [Path(__file__), home, *sorted({*home.parent.glob("_*.py"), *map(Path, PLUGIN_FILES)})]
+    sources = (file.read_bytes() for file in files if file.exists())
     numba.config.CACHE_DIR = str(user_cache() / "numba" / digest(rule.__name__.encode(), *sources))
     return numba.njit(cache=True, fastmath=FAST)(visit)

@@ -158,7 +158,8 @@ class Regression(Goal):
         predicted, tails = answers[:, 0], [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2]
         bands = np.array_split(np.argsort(predicted), min(max(len(y) // BAND, 1), 8))
         reach = [np.quantile((y - predicted)[rows], tails, method="weibull") for rows in bands]
-        return {"edges": predicted[[rows[0] for rows in bands[1:]]], "reach": np.array(reach)}
+        around = np.clip(reach, [-np.inf, 0], [0, np.inf])  # a skewed target's mean lies within
+        return {"edges": predicted[[rows[0] for rows in bands[1:]]], "reach": around}
 
 
 def interval(answers: Any, calibration: Any) -> Any:

@@ -66,6 +66,15 @@ class Member:
     def answers(self, scores: np.ndarray) -> np.ndarray:
         return self.goal.answers(scores, self.model.probabilities(scores), self.steps)
 
+    def acts_linearly(self, stored: np.ndarray) -> bool:
+        """Whether its first layer alone predicts as it does. After an edit, it may not."""
+        if not (self.model.is_linear and (layer := self.model.first_layer())):
+            return False
+        z = self.inputs(stored).reshape(len(stored), -1) @ layer[0].T + layer[1]
+        answers = self.goal.answers(z, None, self.steps), self.answers(self.scores(stored))
+        line, model = map(self.goal.predicted, answers)
+        return bool(np.isclose(line, model, 1e-3, 1e-3 * model.std()).mean() > 0.98)
+
     def has_chances(self, stored: np.ndarray) -> bool:
         """Whether its answers are probabilities, as seen on some examples."""
         return self.model.probabilities(self.scores(stored)) is not None

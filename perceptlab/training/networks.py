@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from perceptlab.errors import BrokenPlugin
 from perceptlab.options.runs import DescentOptions, GradientOptions, LayerOptions
 from perceptlab.training.arithmetic import find_device
 from perceptlab.training.model import Task
@@ -70,7 +71,11 @@ class Network(ABC):
 
     def loss(self, z: Tensor, y: Tensor) -> Tensor:
         """[examples]."""
-        return self.plugins["loss"].value(z.float(), y, self.options)
+        plugin = self.plugins["loss"]
+        losses = plugin.value(z.float(), y, self.options)
+        if losses.shape != z.shape[:1]:
+            raise BrokenPlugin(f"{plugin.__file__}: `value` must give one loss per example.")
+        return losses
 
     def loss_gradient(self, z: Tensor, y: Tensor) -> Tensor:
         """Of each example's loss, with respect to its scores."""
@@ -135,7 +140,8 @@ class Layers(Network):
         if hasattr(self.plugins["activation"], "backward"):
             return self.plugins["activation"].backward(da.to(z.dtype), z, a, self.options)
         z = z.detach().requires_grad_()
-        return torch.autograd.grad(self.f(z), z, da.to(a.dtype))[0]
+        a = self.f(z)  # a step has no slope, and autograd does not follow it
+        return torch.autograd.grad(a, z, da.to(a.dtype))[0] if a.requires_grad else 0 * da
 
     @cached_property
     def _optimizer(self) -> Any:

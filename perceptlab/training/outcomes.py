@@ -26,8 +26,8 @@ def write_outcomes(path: Path, trainer: Trainer, seeds: list[Finished], specs: S
         **made(trainer, seeds, specs),
         "metric": trainer.metric,
         "has_chances": trainer.has_chances,
-        "random": trainer.options.is_random(),
-        "linear": members[0].model.is_linear,
+        "random": trainer.is_random,
+        "linear": members[0].acts_linearly(data.train.x[:: len(data.train.y) // 500 + 1]),
         "environment": _environment(members[0]),
         "weights": digest(*weights),
         "fingerprints": {split: data.fingerprint(split) for split in data.splits},
@@ -55,7 +55,7 @@ def write_outcomes(path: Path, trainer: Trainer, seeds: list[Finished], specs: S
 
 def _answers(trainer: Trainer, split: str, first: Finished) -> Arrays:
     _, y, answers = first.outcomes[split]
-    found = {"y": y, "guess": trainer.goal.guess(trainer.data.train.y)}
+    found = {"y": y, "guess": _guess(trainer, split)}
     if split == "train" and len(trainer.splits) > 1:
         return found
     found["answers"] = answers
@@ -65,6 +65,18 @@ def _answers(trainer: Trainer, split: str, first: Finished) -> Arrays:
         found["probability"] = answers.max(1)
     ranked = np.sort(np.column_stack([answers, 0 * answers]) if answers.shape[1] == 1 else answers)
     return found | {"margin": ranked[:, -1] - ranked[:, -2]}
+
+
+def _guess(trainer: Trainer, split: str) -> np.ndarray:
+    """From the targets that the model knew. In time those are the earlier ones, row by row."""
+    y, goal = trainer.data.train.y, trainer.goal
+    folds = [trainee.fold for trainee in trainer.trainees if not trainee.fold.votes]
+    if split != "validation" or not folds:
+        return goal.guess(y)
+    guesses, each = np.zeros((len(y), goal.outputs)), np.arange(len(goal.classes))
+    for fold in folds:
+        guesses[fold.held] = goal.guess(np.hstack([y[fold.train], each]))  # no class is impossible
+    return guesses[trainer.rows(split)]
 
 
 def _for_figures(trainer: Trainer, members: list[Member], first: Finished) -> dict[str, Arrays]:

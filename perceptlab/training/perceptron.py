@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from perceptlab.base.npz import Arrays
-from perceptlab.errors import LabError
+from perceptlab.errors import BrokenPlugin, LabError
 from perceptlab.options.runs import RosenblattOptions
-from perceptlab.training.compiling import Rule, visitor
+from perceptlab.training.compiling import Rule, rehearse, visitor
 from perceptlab.training.goals import decide
 from perceptlab.training.model import Epoch, Model, Task
 
@@ -21,6 +21,10 @@ POCKET_BUDGET = 2e8  # multiply-adds an epoch; past it, only some of the correct
 AVERAGED_VISITS = 4000  # in an epoch; past it, the average is over evenly spaced ones
 TRACED = 12  # corrections that are remembered one by one, for the figure
 MAX_GRAM = 10_000  # examples, for a matrix of 800 MB
+OTHER_SCORE = (
+    "the rule accepts an example that w.x + b gets wrong, so the model would not predict as it was "
+    "trained. For another score, such as a kernel's, override `scores` in a subclass too."
+)
 State = tuple[np.ndarray, np.ndarray]  # what the rule changes: w or alpha, and b
 
 
@@ -37,6 +41,7 @@ class Perceptron(Model):
         y, seen = 2 * labels - 1 if units == 1 else labels, self.seen_by_rule(x)
         state = np.zeros((units, seen.shape[1]) if units > 1 else seen.shape[1]), np.zeros(units)
         sums, visit = (state[0].copy(), state[1].copy()), visitor(self.rule)
+        rehearse(self.rule, state, seen, y, options.lr)
         stride = math.ceil(len(y) / AVERAGED_VISITS) if options.keep == "averaged" else 0
         updates, summed, fewest = 0, 0, len(y) + 1
         pause = len(y)  # mistakes between two looks at the weights
@@ -56,7 +61,11 @@ class Perceptron(Model):
                 if options.keep == "pocket" and (wrong := _mistakes(last, x, labels)) <= fewest:
                     self.kept, fewest = last, wrong
 
-            stop = None
+            sample, stop = np.arange(0, len(y), max(1, len(y) // 2000)), None
+            for row in self._clearly_wrong(last, x[sample], labels[sample]):
+                copy = state[0].copy(), state[1].copy()
+                if not visit(copy, sums, seen, y, sample[[row]], 0, options.lr, 0, 1)[1]:
+                    raise BrokenPlugin(OTHER_SCORE)
             if updates == before or options.keep == "last":  # with no mistake, these are the best
                 self.kept = last
             elif options.keep == "averaged":
@@ -64,15 +73,21 @@ class Perceptron(Model):
                 self.kept = self.as_weights((sums[0] / summed, sums[1] / summed), x, y)
             if updates == before:
                 stop = "no more corrections" if _mistakes(last, x, labels) else "converged"
-            sample = slice(None, None, max(1, len(y) // 2000))
             loss = self.loss(self.scores(x[sample]), labels[sample])
             yield Epoch(number, loss, 1 - (updates - before) / at, {"updates": updates}, stop)
+
+    def _clearly_wrong(self, weights: Arrays, x: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """A few examples that these weights get wrong, which the rule must think wrong too."""
+        kept, self.kept = self.kept, weights
+        scores, self.kept = self.scores(x), kept
+        return np.flatnonzero(_shortfall(scores, labels) > 1e-3 * np.abs(scores).max())[:8]
 
     def prepare(self, x: np.ndarray, y: np.ndarray) -> None:
         next(self.fit(x[:2], y[:2]))
 
     def seen_by_rule(self, x: np.ndarray) -> np.ndarray:
-        return x
+        small = self.task.examples * self.task.inputs < 1e6  # then of w's type, as `w @ x[i]` needs
+        return x.astype(np.float64) if small else x
 
     def as_weights(self, state: State, x: np.ndarray, y: np.ndarray) -> Arrays:
         return {"w": np.atleast_2d(state[0]).copy(), "b": state[1].copy()}
@@ -82,11 +97,9 @@ class Perceptron(Model):
 
     def loss(self, scores: np.ndarray, y: np.ndarray) -> float:
         """How far mistakes are on the wrong side: the perceptron criterion over |w|."""
-        if scores.shape[1] == 1:
-            shortfall = np.maximum(0, (1 - 2 * y) * scores[:, 0])
-        else:
-            shortfall = scores.max(1) - scores[np.arange(len(y)), y]
-        return float(shortfall.mean(dtype=float) / (np.linalg.norm(self.kept["w"]) or 1))
+        return float(
+            _shortfall(scores, y).mean(dtype=float) / (np.linalg.norm(self.kept["w"]) or 1)
+        )
 
     def weights(self) -> Arrays:
         return {name: array.copy() for name, array in self.kept.items()}
@@ -136,6 +149,12 @@ class DualPerceptron(Perceptron):
 
 def _scores(weights: Arrays, x: np.ndarray) -> np.ndarray:
     return np.asarray(x @ weights["w"].astype(x.dtype).T + weights["b"].astype(x.dtype))
+
+
+def _shortfall(scores: np.ndarray, y: np.ndarray) -> np.ndarray:
+    if scores.shape[1] == 1:
+        return np.maximum(0, (1 - 2 * y) * scores[:, 0])
+    return scores.max(1) - scores[np.arange(len(y)), y]
 
 
 def _mistakes(weights: Arrays, x: np.ndarray, labels: np.ndarray) -> int:

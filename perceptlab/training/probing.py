@@ -79,11 +79,13 @@ class Probe:
     def effect(self, at: int, column: Column) -> Arrays:
         """The mean `answers` [values, outputs] if every row had each of some usual `values`."""
         cells, labels = self.x[self.sample(MOST_ROWS), at], column.get("categories", [])
+        low, high = column.get("range", (-np.inf, np.inf))
+        known = cells[(cells >= low) & (cells <= high)]
         if labels:
             values, counts = np.unique(cells[cells >= 0], return_counts=True)
             if "part" not in column:
                 values = values[np.argsort(-counts, kind="stable")[:STEPS]]
-        elif len(values := np.unique(known := cells[~np.isnan(cells)])) > STEPS:
+        elif len(values := np.unique(known)) > STEPS:
             values = np.unique(np.quantile(known, np.linspace(0.02, 0.98, STEPS), method="nearest"))
         if len(values) < 2:
             return {}

@@ -6,7 +6,6 @@ import numpy as np
 
 from perceptlab.base.npz import Arrays
 from perceptlab.base.workers import one_thread, side_by_side
-from perceptlab.options.runs import RunOptions
 from perceptlab.training.progress import Progress
 from perceptlab.training.trainer import Outcome, Trained, Trainer
 
@@ -28,10 +27,6 @@ class Finished:
     outcomes: dict[str, Outcome]  # in full for the first seed alone, which the figures show
 
 
-def distinct_seeds(options: RunOptions) -> list[int]:
-    return list(options.seeds if options.is_random() else options.seeds[:1])
-
-
 def score(trainer: Trainer, outcome: Outcome, ranked: bool = True) -> Scored:
     credits = trainer.goal.credits(outcome.y, outcome.answers, trainer.has_chances, ranked)
     return Scored(outcome.loss, trainer.goal.predicted(outcome.answers), credits)
@@ -41,7 +36,7 @@ def train_seeds(
     trainer: Trainer, progress: Progress | None = None, snapshots: bool = False
 ) -> list[Finished]:
     options = trainer.options
-    seeds = distinct_seeds(options)
+    seeds = options.seeds if trainer.is_random else options.seeds[:1]
 
     def train(seed: int) -> Finished:
         with one_thread():
@@ -58,6 +53,6 @@ def train_seeds(
 
     trainer.prepare()
     done = side_by_side(train, seeds, apart=options.shares_cores(), brief=trainer.is_small)
-    if options.is_random():
+    if trainer.is_random:
         return done
     return [replace(done[0], trained=replace(done[0].trained, seed=s)) for s in options.seeds]

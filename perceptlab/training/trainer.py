@@ -7,7 +7,9 @@ is best on the mean. One choice from all held-out rows flatters their score very
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -69,6 +71,18 @@ class Trainer:
     def is_small(self) -> bool:
         """Whether training is likely to be over sooner than a fresh interpreter has started."""
         return sum(trainee.splits["train"].x.size for trainee in self.trainees) < 100_000
+
+    @cached_property
+    def is_random(self) -> bool:
+        """The options' word that seeds change nothing is put to the test, for edited lessons."""
+        if self.options.is_random():
+            return True
+        models = [self.build(seed)[0].model for seed in (0, 1)]
+        for model in models:
+            with suppress(Diverged):  # which the training itself will report
+                next(model.fit(*self.trainees[0].splits["train"]))
+        first, second = ([array.tobytes() for array in m.weights().values()] for m in models)
+        return first != second
 
     def prepare(self) -> None:
         self.build(0)[0].model.prepare(*self.trainees[0].splits["train"])

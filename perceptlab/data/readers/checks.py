@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from perceptlab.data.about import Column
-from perceptlab.data.fences import fences, is_wild
+from perceptlab.data.fences import fences, is_code, is_wild
 from perceptlab.data.readers.columns import recode
 from perceptlab.data.readers.examples import Examples
 from perceptlab.data.readers.options import MAX_CLASSES, FileOptions
@@ -14,6 +14,8 @@ from perceptlab.data.readers.spelling import value_key
 from perceptlab.data.readers.tasks import FEWEST, NUMBER
 from perceptlab.data.readers.wild import named_rows
 from perceptlab.errors import LabError
+
+SLIPS = 3  # the most targets that are left out just for being far from the rest
 
 
 def name_classes(
@@ -57,7 +59,11 @@ def tame_numbers(
             f"{options.path}: the target {options.target or 'y'} needs at least two different "
             "numbers. Choose another `target`."
         )
-    if len(wild := np.flatnonzero(is_wild(y, (low, high)))):
+    wild = np.flatnonzero(is_wild(y, (low, high)))
+    coded = np.array([is_code(value) for value in y[wild]], bool)
+    if np.count_nonzero(~coded) > SLIPS:  # a kind of their own, as wholesale orders among retail
+        wild = wild[coded]
+    if len(wild):
         y[wild] = np.nan
         notes.append(f"left out {named_rows(wild, own)}: the target is far from all the others")
     return [], y, notes
@@ -81,7 +87,7 @@ def _unknown_labels(unknown: list[str], known: list[str], options: FileOptions) 
 
 
 def giveaways(
-    x: np.ndarray, y: np.ndarray, rows: np.ndarray, columns: list[Column]
+    x: np.ndarray, y: np.ndarray, rows: np.ndarray, columns: list[Column], time: str | None
 ) -> Iterator[str]:
     """Columns that all but determine the target: sorted by one, neighbours have the same."""
     rows = np.random.default_rng(0).permutation(rows)[:20_000]
@@ -101,7 +107,7 @@ def giveaways(
             rate = differ[tied].mean()
         else:
             rate = 1 if "categories" in column else (differ.sum() - changes) / len(differ)
-        if len(rows) >= 30 and rate <= 0.03 * by_chance:
+        if len(rows) >= 30 and rate <= 0.03 * by_chance and column["name"] != time:
             yield (
                 f"WARNING: {column['name']} alone gives the target away. If it would not be known "
                 "at prediction time, list it under `ignore`."

@@ -204,7 +204,11 @@ def encode_columns(table: Table, columns: list[Column]) -> tuple[np.ndarray, lis
             x[:, at] = _truths(table, name, table.words(name))
         elif kind == "category":
             words = table.words(name, column["categories"])
-            x[:, at] = recode(words.codes + 1, [MISSING, *words.keys], column["categories"])
+            known = column["categories"]  # pandas and spreadsheets make 2134 of the code 02134
+            padded = {key.lstrip("0"): key for key in known if re.fullmatch(r"0+[1-9]\d*", key)}
+            padded |= {key: key for key in known}
+            keys = [MISSING, *(padded.get(key, key) for key in words.keys)]
+            x[:, at] = recode(words.codes + 1, keys, known)
             if unseen := np.count_nonzero((x[:, at] < 0) & (words.codes >= 0)):
                 notes.append(f"{name}: {unseen:,} rows have a category that training never saw")
         elif "part" in column:  # which follows its date

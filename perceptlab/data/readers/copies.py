@@ -19,7 +19,9 @@ def first_image(x: np.ndarray) -> np.ndarray:
     return first_alike(np.frombuffer(digests, np.uint64))
 
 
-def first_record(columns: Sequence[np.ndarray], numeric: Sequence[bool]) -> np.ndarray:
+def first_record(
+    columns: Sequence[np.ndarray], numeric: Sequence[bool], classes: np.ndarray | None = None
+) -> np.ndarray:
     """For each row, the position of the row that it is a copy of, or else its own."""
     rows = np.arange(len(columns[0]))
     first = first_alike(_hashed(columns, len(rows)))
@@ -30,7 +32,18 @@ def first_record(columns: Sequence[np.ndarray], numeric: Sequence[bool]) -> np.n
     asked = np.searchsorted(distinct, np.unique(first[first != rows]))
     chance = _chance([column[distinct] for column in columns], numeric, asked)
     copied = distinct[asked[len(rows) * chance < FALSE_SHARE * repeats]]
+    if classes is not None:
+        copied = np.union1d(copied, _oversampled(first, classes))
     return np.where(np.isin(first, copied), first, rows)
+
+
+def _oversampled(first: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """The distinct rows of any class in which most recur, if few recur in the most varied class."""
+    kinds = [np.unique(first[classes == k], return_counts=True) for k in np.unique(classes)]
+    recurring = [np.mean(counts > 1) for _, counts in kinds]
+    usual = recurring[np.argmax([len(rows) for rows, _ in kinds])]
+    found = (r for (r, _), share in zip(kinds, recurring, strict=True) if share > usual + 0.5)
+    return np.hstack([first[:0], *(rows for rows in found if len(rows) >= MEASURED)])
 
 
 def _chance(columns: list[np.ndarray], numeric: Sequence[bool], asked: np.ndarray) -> np.ndarray:

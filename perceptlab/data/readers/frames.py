@@ -101,7 +101,7 @@ def _column(column: Any, name: str | None) -> tuple[np.ndarray, str]:
     if values.dtype.kind == "M":
         return values.astype("M8[us]"), "regexp_replace({}, ' 00:00:00$', '')"
     if values.dtype.kind == "m":
-        values = values / np.timedelta64(1, "s")
+        values = values / np.timedelta64(1, "h")
     if values.dtype in (np.float32, np.float64) or values.dtype.kind in "iu":
         return np.ascontiguousarray(values), f"'{TYPED}' || {{}}"
     return np.array([c if type(c) is str else _text(c, name) for c in values], object), "{}"
@@ -111,7 +111,7 @@ def _text(cell: Any, name: str | None) -> str:
     if is_gap(cell):
         return ""
     if isinstance(cell, datetime.timedelta | np.timedelta64):
-        cell = np.timedelta64(cell) / np.timedelta64(1, "s")
+        cell = np.timedelta64(cell) / np.timedelta64(1, "h")
     if isinstance(cell, bool | np.bool_ | datetime.date | datetime.time | np.datetime64):
         return str(cell).removesuffix(" 00:00:00")
     if isinstance(cell, numbers.Number):

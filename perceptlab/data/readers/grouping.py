@@ -74,7 +74,10 @@ def _only_names(values: np.ndarray, y: np.ndarray, numeric: bool) -> bool:
     order = order[np.argsort(values[order], kind="stable")]
     ranks = np.argsort(np.argsort(y))[order]
     apart = np.abs(np.diff(ranks)) / len(y) if numeric else np.diff(y[order]) != 0
+    shares = np.unique(y, return_counts=True)[1] / len(y)
+    strangers = 1 / 3 if numeric else 1 - shares @ shares  # how far apart any two rows are
     same = np.diff(values[order]) == 0
     within, between = apart[same], apart[~same]
     error = apart.std() * np.sqrt(1 / len(within) + 1 / len(between))
-    return bool(between.mean() - within.mean() > max(4 * error, 0.2 * between.mean()))
+    alike = between.mean() - within.mean() > max(4 * error, 0.2 * between.mean())
+    return bool(alike and between.mean() > 0.6 * strangers)

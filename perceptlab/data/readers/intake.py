@@ -69,7 +69,7 @@ def split_examples(main: Examples, options: FileOptions) -> Dataset:
     if "columns" in about:
         about["columns"], on_wild = with_ranges(about["columns"], x, division.part >= 0, own)
         trained = np.flatnonzero(division.part >= 0)
-        notes += [*on_wild, *giveaways(x, y, trained, about["columns"])]
+        notes += [*on_wild, *dict.fromkeys(giveaways(x, y, trained, about["columns"], time))]
         targets = y if classes else np.concatenate([part.y for part in parts])
         about["prefixes"] = {
             "validation": prefix_digests(targets[:own]),
@@ -78,6 +78,7 @@ def split_examples(main: Examples, options: FileOptions) -> Dataset:
     about.setdefault("target", options.target or "y")
     group = about.get("habits", {}).get("group")
     about["splitting"] = _splitting(rows, group, time, division.folds)
+    about["splitting"]["group"] = group
     notes.append(about["splitting"]["why"])
     if "habits" in about:
         about["habits"] = {**about["habits"], "time": time}
@@ -115,7 +116,8 @@ def _splits(
 
 
 def _splitting(rows: Rows, group: str | None, time: str | None, folds: int) -> Splitting:
-    together = f"rows that share their {group or 'group'} stay in one split (see `group`)"
+    together = f"rows that share their {group or 'group'} stay in one split"
+    together += " (to predict for these same ones, set `group: false`)"
     if time:
         why = (
             f"the rows latest in {time} are held out, and validation follows training (see `time`)"

@@ -19,7 +19,9 @@ def relate(
     main, numeric = parts[0], parts[0].labels is None
     usable = ~np.isnan(y) if numeric else y >= 0
     strata = np.zeros(len(y), np.int64) if numeric else first_alike(y)
-    rows = Rows(len(main.y), usable, strata, _originals(parts, x), _leaders(parts))
+    rows = Rows(
+        len(main.y), usable, strata, _originals(parts, x, None if numeric else y), _leaders(parts)
+    )
     notes = []
     if copies := np.count_nonzero(rows.original != np.arange(len(y))):
         notes.append(f"{copies:,} rows are copies of earlier ones, and never in another split")
@@ -37,16 +39,17 @@ def relate(
     return replace(rows, times=np.concatenate(times)), time, notes
 
 
-def _originals(parts: list[Examples], x: np.ndarray) -> np.ndarray:
+def _originals(parts: list[Examples], x: np.ndarray, classes: np.ndarray | None) -> np.ndarray:
     if x.ndim > 2:
         return first_image(x)
     record = parts[0].record
     if not (names := sorted(name for name in record if all(name in p.record for p in parts))):
-        return first_record(list(x.T), [True] * x.shape[1])
+        return first_record(list(x.T), [True] * x.shape[1], classes)
     columns = [record[name].values for name in names]
     if parts[1:]:
         columns = [np.concatenate([part.record[name].values for part in parts]) for name in names]
-    return first_record(columns, ["categories" not in record[name].column for name in names])
+    numeric = ["categories" not in record[name].column for name in names]
+    return first_record(columns, numeric, classes)
 
 
 def _leaders(parts: list[Examples]) -> np.ndarray | None:

@@ -82,9 +82,10 @@ class Survey:
         return self.table.db.execute(query, [self.table.column(name)]).fetchone()
 
     def _has_versions(self, name: str) -> bool:
-        """1.3.12 is a date only beside 13.3.12 or 01.03.12."""
+        """1.3.12 is a date only beside 13.3.12 or 01.03.12. Nor is the season 2009-10 one."""
         version = r"regexp_full_match(v, '(\d|1[012])(\.(0|[1-9]\d?)){1,2}(\D.*)?')"
-        return bool(self._sampled(name, f"bool_and({version})")[0])
+        season = "length(v) = 7 AND (try_cast(v[:4] AS INT) + 1) % 100 = try_cast(v[6:] AS INT)"
+        return any(self._sampled(name, f"bool_and({version}), bool_and(({season}) IS TRUE)"))
 
     def _unit(self, name: str) -> str | None:
         """What nearly all cells add to a number, such as kg; h:m or m:s if they tell a time."""

@@ -79,6 +79,17 @@ CREATE MACRO calendar(v) AS trim(regexp_replace(
 
 CREATE MACRO zoned(v) AS regexp_matches(v, ':\d\d(\.\d+)? ?(Z|[+-]\d[\d:]*|\pL{3}[\pL/_]*)$');
 
+-- A month or a quarter stands for its first day: 2024-03, 03/2024, Mar 2024, 2024Q1, Q1 2024.
+CREATE MACRO period(v) AS CASE
+    WHEN regexp_full_match(v, '(1[6-9]|2[01])\d\d[ -]?[Qq][1-4]|[Qq][1-4][ -]?(1[6-9]|2[01])\d\d')
+    THEN make_date(
+        try_cast(regexp_extract(regexp_replace(v, '[Qq].', ''), '\d+') AS INT),
+        3 * try_cast(regexp_extract(v, '[Qq](.)', 1) AS INT) - 2, 1
+    )
+    WHEN regexp_full_match(v, '(1[6-9]|2[01])\d\d[/M-]\d\d|(\d\d?[/-]|\pL{3,9}[ -])(1[6-9]|2[01])\d\d')
+    THEN try_strptime(calendar(v), ['%Y %m', '%YM%m', '%m %Y', '%b %Y', '%B %Y'])
+END;
+
 -- Days since 1970, in UTC if there is a zone. Year-first dates and named months read the same in
 -- either order. A cast to TIMESTAMP would drop a zone, or PM, in silence.
 CREATE MACRO days(v, short_year, long_year) AS CASE
@@ -87,6 +98,7 @@ CREATE MACRO days(v, short_year, long_year) AS CASE
     THEN epoch(try_cast(v AS TIMESTAMP))
     WHEN regexp_matches(v, '^\d{4}[-/]') AND zoned(v)
     THEN epoch(try_cast(regexp_replace(v, ' ([+-])', '\1') AS TIMESTAMPTZ))
+    WHEN period(v) IS NOT NULL THEN epoch(period(v))
     WHEN regexp_matches(v, '\d[ ,./-].*\d\d|^\pL+[ ./-]+\d')
     THEN epoch(try_strptime(calendar(v), [
         short_year, long_year, '%Y %m %d', '%d %b %y', '%d %b %Y', '%d %B %Y', '%b %d %Y', '%B %d %Y'

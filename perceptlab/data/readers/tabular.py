@@ -1,6 +1,7 @@
 """Makes examples of a table: its inputs, its target, and what its rows will be split by."""
 
 import contextlib
+import re
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,8 @@ from perceptlab.data.readers.quantities import Survey
 from perceptlab.data.readers.source import Source
 from perceptlab.data.readers.table import Table
 from perceptlab.errors import LabError
+
+TIME_NAME = re.compile(r"(?i)(^|[\W_])(date|time|ts$|dt$|day$|month$|period$)|date$|timestamp|_at$")
 
 
 def read_table(path: Path, options: FileOptions, like: Examples | None) -> Examples:
@@ -99,11 +102,19 @@ def _groups(table: Table, name: str) -> np.ndarray:
     return np.array([*words.keys, ""], object)[words.codes]
 
 
+def _tells_time(reading: Reading) -> bool:
+    """A date; or, by its name, one written as a number: 20240131, Unix time or Excel's serial."""
+    column, known = reading.column, reading.values[~np.isnan(reading.values)]
+    if column["kind"] == "number" and TIME_NAME.search(column["name"]) and len(known):
+        return bool(known.min() > max(1e4, known.max() / 3))
+    return column["kind"] == "date"
+
+
 def _times(
     survey: Survey, readings: dict[str, Reading], options: FileOptions
 ) -> dict[str, Reading]:
     if not isinstance(options.time, str):
-        return {n: r for n, r in readings.items() if r.column["kind"] == "date"}
+        return {n: r for n, r in readings.items() if _tells_time(r)}
     name = survey.table.spelled(options.time)
     found = survey.describe(name, survey.likeliest(name) or "date", insist=True)
     if not found or np.isnan(found[1]).all():

@@ -30,7 +30,7 @@ def with_ranges(
             column["range"] = [float(tame.min()), float(tame.max())]
         if wild.any():
             where = named_rows(np.flatnonzero(wild), own)
-            notes.append(f"{column['name']} is far from all its other values, so a gap, in {where}")
+            notes.append(f"{column['name']} is wild, far from all its other values, in {where}")
     if notes[12:]:
         notes[12:] = [f"{len(notes) - 12:,} more columns have such cells"]
     return ranged, notes

@@ -11,7 +11,7 @@ from perceptlab.results.comparison import Comparison
 from perceptlab.results.metrics import METRICS, Metric
 
 ORDER = "worse", "better", "stale", "incomparable", "added", "removed", "inconclusive", "identical"
-OPENINGS = {"worse": "got worse", "better": "got better", "inconclusive": "shows no clear change"}
+OPENINGS = {"worse": "got worse", "better": "got better", "inconclusive": "showed no clear change"}
 MOST_NEW = 3  # more new runs than this share a line, without their scores
 
 
