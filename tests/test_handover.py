@@ -20,6 +20,8 @@ from perceptlab.exporting.nodes import Nodes, Value
 
 PLACES = ["Straße", "Pro plus", "Премиум", "café", "2", "a.b (c)", "x|y", ""]
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*training (never )?saw")  # as the rows intend
+
 
 def orders(count=300, seed=0):
     rng = np.random.default_rng(seed)

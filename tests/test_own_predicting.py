@@ -56,8 +56,8 @@ def test_the_mlp_beats_the_linear_baseline_and_no_data_is_in_git(shop):
 
 @pytest.mark.parametrize("run", ["customers", "rule"])
 def test_predict_on_the_test_rows_gives_exactly_the_evaluated_accuracy(shop, run):
-    rows = predict(shop, run, FILE, "--only", "test", "--keep", "churned", "--seed", 3)
-    evaluated = json.loads(shop.lab.record(run).read_text())["splits"]["test"]["accuracy"][3]
+    rows = predict(shop, run, FILE, "--only", "test", "--keep", "churned", "--seed", 2)
+    evaluated = json.loads(shop.lab.record(run).read_text())["splits"]["test"]["accuracy"][2]
     assert np.mean([row["prediction"] == row["churned"] for row in rows]) == evaluated
     assert {row["prediction"] for row in rows} == {"'=left", "Stayed"}
     assert ("probability_Stayed" in rows[0]) == (run == "customers")

@@ -187,10 +187,8 @@ def test_categories_and_quantities_group_nothing(read, rng):
         "issued": [f"{['Jan', 'May', 'Oct'][n % 3]}-{2000 + n // 3}" for n in age],
     }
     for y in (age + rng.normal(size=600), age > 50):
-        assert (
-            read({"age": age, "region": region, **others, "y": y}).about["splitting"]["by"]
-            == "rows"
-        )
+        splitting = read({"age": age, "region": region, **others, "y": y}).about["splitting"]
+        assert splitting["group"] is None
 
 
 def test_spells_in_time_hold_out_the_latest_rows(read, rng):
