@@ -94,5 +94,5 @@ lint: $(TOOLS) ## ruff, mypy, and the layers of imports
 bench: $(TOOLS) ## time perceptlab beside its peers; ONLY="recipe fast" picks parts
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(PY) -m benchmarks $(ONLY)
 
-record: $(READY) ## train the most accurate MLP, outside the pipeline (about 15 minutes)
+record: $(READY) ## train the most accurate MLP, outside the pipeline (5 to 15 minutes)
 	$(PY) -m benchmarks.record

@@ -37,7 +37,7 @@ RECORD = {
 
 
 def main() -> None:
-    print("Training three seeds, which takes about a quarter of an hour on two cores.", flush=True)
+    print("Training three seeds, which takes 5 to 15 minutes on two cores.", flush=True)
     with scratch_lab(datasets=FASHION, runs={"record": RECORD}) as lab:
         minutes = timed(perceptlab("repro"), lab).seconds / 60
         result = Workspace(Lab(lab)).result("record")
