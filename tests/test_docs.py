@@ -94,7 +94,8 @@ def test_links_lead_somewhere_and_nothing_installs_by_bare_name(page):
         )
         assert not anchor or anchor in headings
     assert not re.search(r"""pip install ["']?perceptlab""", text)
-    assert set(re.findall(r"RUN=(\w+)", text)) <= {*LESSONS["runs"], "NAME", "customers"}
+    added = "customers", "rows", "rows_linear", "rows_trees"  # by the manual, and by a benchmark
+    assert set(re.findall(r"RUN=(\w+)", text)) <= {*LESSONS["runs"], "NAME", *added}
 
 
 def test_the_layers_hold_and_an_import_from_above_breaks_them(tmp_path):
