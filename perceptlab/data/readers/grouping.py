@@ -72,10 +72,12 @@ def _only_names(values: np.ndarray, y: np.ndarray, numeric: bool) -> bool:
     """Whether equal numbers have alike targets and adjacent ones do not, unlike a quantity's."""
     order = np.random.default_rng(0).permutation(len(y))
     order = order[np.argsort(values[order], kind="stable")]
-    ranks = np.argsort(np.argsort(y))[order]
-    apart = np.abs(np.diff(ranks)) / len(y) if numeric else np.diff(y[order]) != 0
-    shares = np.unique(y, return_counts=True)[1] / len(y)
-    strangers = 1 / 3 if numeric else 1 - shares @ shares  # how far apart any two rows are
+    # How far apart the targets of neighbours are, and those of any two rows.
+    if numeric:
+        apart, strangers = np.abs(np.diff(np.argsort(np.argsort(y))[order])) / len(y), 1 / 3
+    else:
+        shares = np.unique(y, return_counts=True)[1] / len(y)
+        apart, strangers = np.diff(y[order]) != 0, float(1 - shares @ shares)
     same = np.diff(values[order]) == 0
     within, between = apart[same], apart[~same]
     error = apart.std() * np.sqrt(1 / len(within) + 1 / len(between))

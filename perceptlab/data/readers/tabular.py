@@ -104,9 +104,10 @@ def _groups(table: Table, name: str) -> np.ndarray:
 
 def _tells_time(reading: Reading) -> bool:
     """A date; or, by its name, one written as a number: 20240131, Unix time or Excel's serial."""
-    column, known = reading.column, reading.values[~np.isnan(reading.values)]
-    if column["kind"] == "number" and TIME_NAME.search(column["name"]) and len(known):
-        return bool(known.min() > max(1e4, known.max() / 3))
+    column = reading.column
+    if column["kind"] == "number" and TIME_NAME.search(column["name"]):
+        known = reading.values[~np.isnan(reading.values)]
+        return bool(len(known) and known.min() > max(1e4, known.max() / 3))
     return column["kind"] == "date"
 
 
