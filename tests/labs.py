@@ -13,6 +13,7 @@ from types import SimpleNamespace
 import numpy as np
 from ruamel.yaml import YAML
 
+from perceptlab.base.files import digest
 from perceptlab.kit.recipes import load_recipe
 from perceptlab.lab.layout import Lab
 from perceptlab.lab.params import parse_params
@@ -59,6 +60,13 @@ def outcome(trainer, trained, split="test"):
 
 def stages_run(output):
     return set(re.findall(r"Running stage '(.+)'", output)) - {"check"}
+
+
+class Content(bytes):
+    """A file's bytes, which a failing test shows in a few words."""
+
+    def __repr__(self):
+        return f"<{len(self)} bytes, {digest(self)}>"
 
 
 class Workbench:
@@ -170,4 +178,6 @@ class Workbench:
 
     def files(self, *folders):
         found = (path for folder in folders for path in (self.root / folder).rglob("*"))
-        return {str(p.relative_to(self.root)): p.read_bytes() for p in found if p.is_file()}
+        return {
+            str(p.relative_to(self.root)): Content(p.read_bytes()) for p in found if p.is_file()
+        }

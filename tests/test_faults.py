@@ -1,5 +1,6 @@
 """After any fault, the next `make` gives what an undisturbed one gives."""
 
+import json
 import os
 import signal
 import time
@@ -21,7 +22,7 @@ def faulty(self, target):
 pathlib.Path.replace = faulty
 """
 HANG = "open('reached', 'w').close(); time.sleep(300)"
-FILES = ["spec.json", "moons.npz", "line/model.npz", "line/record.json", "line/confusion.png"]
+FILES = ["spec.json", "moons.npz", "line/model.npz", "line/record.json", "line/line.png"]
 ONE_RUN = SMALL | {
     "runs": {"line": SMALL["runs"]["line"]},
     "figures": {"confusion": {}, "line": {}},
@@ -91,9 +92,14 @@ def kill_everything(make, family):
 
 @pytest.mark.parametrize("strike", [ctrl_c, kill_everything])
 @pytest.mark.parametrize("file", FILES)
-def test_an_interrupted_stage(file, strike, fresh, calm):
+def test_an_interrupted_stage(file, strike, fresh, calm, tmp_path):
     fresh.hook(HOOK.format(file=file, fault=HANG))
     interrupt(fresh, strike, ["dvc", "repro"] if file in FILES[:2] else ["make"])
+    given_up = fresh.copy(tmp_path / "given up")
+    with given_up.params() as params:
+        params["runs"] = params["datasets"] = {}
+    given_up.cli("clean")
+    assert given_up.files(*MADE) == {}
     recovers(fresh, calm)
 
 
@@ -190,13 +196,28 @@ def test_a_damaged_file(pattern, calm, tmp_path):
     recovers(lab, calm)
 
 
-def test_a_damaged_dvc_cache(calm, tmp_path):
+def test_a_damaged_dvc_cache_and_list_of_files_in_use(calm, tmp_path):
     lab = calm.copy(tmp_path / "lab")
+    spoil(lab.lab.dvc_claims)
     for path in lab.root.glob(".dvc/cache/files/md5/*/*"):
         spoil(path)
         path.chmod(0o444)  # which DVC takes as a sign that the file is sound
     for path in (lab.lab.dataset("moons"), lab.lab.model("line"), lab.lab.record("line")):
         path.unlink()
+    recovers(lab, calm)
+
+
+def test_files_claimed_by_a_killed_make_are_freed_but_not_those_of_a_live_dvc(calm, tmp_path):
+    lab = calm.copy(tmp_path / "lab")
+    lab.lab.record("line").unlink()
+
+    def claim(command):  # a process that was killed but not yet reaped is as alive as this one
+        holder = {"pid": os.getpid(), "cmd": command}
+        lab.write(".dvc/tmp/rwlock", json.dumps({"write": {str(lab.lab.model("line")): holder}}))
+
+    claim("/usr/bin/dvc repro")
+    assert "is busy" in lab.make(fails=True)
+    claim("/lib/perceptlab/__main__.py repro")
     recovers(lab, calm)
 
 

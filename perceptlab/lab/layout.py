@@ -108,6 +108,10 @@ class Lab:
         return self.root / ".dvc" / "cache" / "runs"
 
     @property
+    def dvc_claims(self) -> Path:
+        return self.root / ".dvc" / "tmp" / "rwlock"
+
+    @property
     def report(self) -> Path:
         return self.root / "report.html"
 

@@ -1,8 +1,10 @@
 """Removes what runs and data sets that are no longer in params.yaml left behind."""
 
 import json
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 from ruamel.yaml import YAML
@@ -11,14 +13,14 @@ from perceptlab.errors import LabError
 from perceptlab.lab.layout import Lab
 from perceptlab.lab.params import Params, check_outline
 from perceptlab.lab.pipeline.lockfile import read_lock, write_lock
+from perceptlab.lab.pipeline.repairs import drop_partial_files
 
-SECTIONS = {"generate": "datasets", "read": "files"} | dict.fromkeys(
-    ("train", "evaluate", "plot"), "runs"
-)
+PLANNED = {"data": ("generate", "read"), "train": ("train", "evaluate", "plot")}  # by kind of spec
+SECTIONS = {"generate": "datasets", "read": "files"} | dict.fromkeys(PLANNED["train"], "runs")
 
 
 def clean(lab: Lab) -> list[Path]:
-    """Delete only the files that dvc.lock lists for stages that are gone; return them."""
+    """Delete only the outputs of stages that are gone; return them."""
     params, stages = check_outline(lab.params.read_bytes()), read_lock(lab)
     if stages is None:
         raise LabError("dvc.lock is damaged, or holds a merge conflict. Run `make` first.")
@@ -26,9 +28,10 @@ def clean(lab: Lab) -> list[Path]:
     outputs = [out for name in gone for out in stages.pop(name).get("outs", [])]
     kept = [out for stage in stages.values() for out in stage.get("outs", [])]
     removed, in_use = [], {out["path"] for out in kept}
-    for output in outputs:
-        if output["path"] not in in_use:
-            for file in _made_by_stage(lab, output):
+    drop_partial_files(lab)
+    for path in [out["path"] for out in outputs] + _once_planned(lab, params):
+        if path not in in_use:
+            for file in _made_by_stage(lab, lab.root / path):
                 file.unlink()
                 removed.append(file)
                 with suppress(OSError):  # not empty: the user keeps something of their own there
@@ -75,8 +78,23 @@ def _is_gone(command: object, params: Params) -> bool:
     return stage in SECTIONS and name not in params[SECTIONS[stage]]
 
 
-def _made_by_stage(lab: Lab, output: dict[str, str]) -> Iterator[Path]:
-    path = lab.root / output["path"]
+def _once_planned(lab: Lab, params: Params) -> list[str]:
+    """A stage that was cut off leaves outputs that dvc.lock never hears of. Its spec's folder
+    still shows that it was ours, and dvc.yaml says what it writes. The folder is then deleted."""
+    declared, paths = YAML(typ="safe").load(lab.root / "dvc.yaml")["stages"], []
+    for kind, stages in PLANNED.items():
+        for folder in sorted((lab.specs / kind).glob("*/")):
+            if any(folder.name in params[SECTIONS[stage]] for stage in stages):
+                continue
+            for stage, key in product(stages, ("outs", "metrics", "plots")):
+                for out in declared.get(stage, {}).get("do", {}).get(key, ()):
+                    path = out if isinstance(out, str) else next(iter(out))
+                    paths += [path.replace("${key}", folder.name)] if "${key}" in path else []
+            shutil.rmtree(folder)
+    return paths
+
+
+def _made_by_stage(lab: Lab, path: Path) -> Iterator[Path]:
     if not path.resolve().is_relative_to(lab.root.resolve()):
         return
     if lab.figures(path.name) == path:

@@ -13,6 +13,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -33,7 +34,10 @@ class Launcher:
     def __init__(self, folder: Path, modules: Sequence[str]) -> None:
         self.line, theirs = multiprocessing.Pipe()
         command = [sys.executable, "-m", __name__, str(theirs.fileno()), *modules]
-        self.process = subprocess.Popen(command, cwd=folder, pass_fds=[theirs.fileno()])
+        deaf = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)  # `make` hears Ctrl-C for it
+        self.process = subprocess.Popen(
+            command, cwd=folder, pass_fds=[theirs.fileno()], preexec_fn=deaf
+        )
         self.is_busy = False
         theirs.close()
 
@@ -45,7 +49,6 @@ class Launcher:
 
 
 def _serve(line: Connection, modules: Sequence[str]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # `make` hears Ctrl-C, and hangs up
     start()
     exit_with_parent()
     for module in modules if can_fork() else ():

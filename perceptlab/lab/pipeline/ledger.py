@@ -97,5 +97,9 @@ def open_ledger(targets: Sequence[str], force: bool, quiet: bool) -> Iterator[Le
             finally:
                 ledger.write()
     except DvcException as error:
+        earlier: BaseException | None = error
+        while earlier := earlier and earlier.__context__:
+            if isinstance(earlier, KeyboardInterrupt):  # which DVC tripped over on its way out
+                raise earlier from None
         cause = f" ({error.__cause__})" if error.__cause__ else ""
         raise LabError(f"DVC stopped: {error}{cause}") from None

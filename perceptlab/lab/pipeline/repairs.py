@@ -1,13 +1,24 @@
 """Clears away what a killed run or a bad disk left, so that DVC does not build on it."""
 
 import hashlib
+import json
+import re
+from itertools import chain
 from pathlib import Path
 
 from perceptlab.lab.layout import Lab
 
+OUR_MAKE = re.compile(r"perceptlab(/__main__\.py)? repro\b")
+
 
 def repair(lab: Lab) -> None:
     lab.build.mkdir(exist_ok=True)
+    drop_partial_files(lab)
+    _drop_damaged_cache_entries(lab)
+    _drop_dead_claims(lab)
+
+
+def drop_partial_files(lab: Lab) -> None:
     paths = Lab()
     for output in (
         paths.dataset("*"),
@@ -17,7 +28,6 @@ def repair(lab: Lab) -> None:
     ):
         for partial in lab.root.glob(str(output.with_name(".*.partial"))):
             partial.unlink()
-    _drop_damaged_cache_entries(lab)
 
 
 def _drop_damaged_cache_entries(lab: Lab) -> None:
@@ -28,6 +38,18 @@ def _drop_damaged_cache_entries(lab: Lab) -> None:
         if entry.stat().st_ctime_ns >= since and _md5(entry) != entry.parent.name + entry.stem:
             entry.unlink()
     mark.touch()
+
+
+def _drop_dead_claims(lab: Lab) -> None:
+    """DVC lists the files in use, and by whom. It never starts again if that list was cut off, or
+    names a process that the system has yet to reap. A `make` that is listed has had its turn."""
+    try:
+        claims = json.loads(lab.dvc_claims.read_bytes())
+        holders = [*claims.get("write", {}).values(), *chain(*claims.get("read", {}).values())]
+    except (FileNotFoundError, ValueError):
+        holders = []
+    if all(OUR_MAKE.search(holder["cmd"]) for holder in holders):
+        lab.dvc_claims.unlink(missing_ok=True)
 
 
 def _md5(path: Path) -> str:

@@ -28,15 +28,20 @@ def plot_run(lab: Lab, name: str, spec: Spec, plugins_from: Lab | None = None) -
     }
     options = {f: finding.typed_options(plugin, spec.options[f]) for f, plugin in plugins.items()}
 
-    def draw(figure: str) -> list[str]:
-        drawn, files = plugins[figure].draw(run, options[figure]), []
+    def draw(figure: str) -> dict[str, bytes]:
+        drawn, files = plugins[figure].draw(run, options[figure]), {}
         for stem, picture in (drawn if isinstance(drawn, dict) else {figure: drawn}).items():
             if picture is not None:
                 suffix, content = encode(picture)
-                files.append(f"{stem}{suffix}")
-                write(lab.figures(name) / files[-1], content)
+                files[f"{stem}{suffix}"] = content
         return files
 
-    files = [file for drawn in side_by_side(draw, list(plugins), brief=True) for file in drawn]
-    write(lab.figure_index(name), json_text({"weights": run.about["weights"], "files": files}))
-    return files
+    files = dict(
+        f for drawn in side_by_side(draw, list(plugins), brief=True) for f in drawn.items()
+    )
+    # The index comes first, so that a stage that is cut off leaves no file that it does not list.
+    index = {"weights": run.about["weights"], "files": list(files)}
+    write(lab.figure_index(name), json_text(index))
+    for file, content in files.items():
+        write(lab.figures(name) / file, content)
+    return list(files)
