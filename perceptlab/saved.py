@@ -6,7 +6,6 @@ model = load("customers")
 model.predict("new_customers.csv").labels
 """
 
-import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -106,6 +105,8 @@ class SavedModel:
     def description(self) -> str:
         metric = METRICS[self.goal.shown]
         scored = f"{metric.label} of {metric.text(self.score)} on its {self.about['scored_on']} set"
+        if "covered" in self.calibration:
+            scored += f", where its interval held {self.calibration['covered']:.0%} of the targets"
         return f"{self.run}, seed {self.seed}, which had an {scored}"
 
     def predict(
@@ -113,9 +114,8 @@ class SavedModel:
     ) -> Predictions:
         """For a frame, an array, or the path of a table, NPZ, IDX, image or folder of images."""
         read = self.read(source, **reading)
-        for note in read.notes:
-            if re.search("training (never )?saw", note):
-                warnings.warn(note, stacklevel=2)
+        for doubt in read.doubts:
+            warnings.warn(doubt, stacklevel=2)
         return self.predict_read(read, threshold)
 
     def read(self, source: Any, keep: Sequence[str] = (), **reading: Any) -> Unlabelled:

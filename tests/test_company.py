@@ -129,6 +129,10 @@ def test_the_advice_follows_the_truth(truth, advice, tmp_path):
     (ranking,) = rankings([Result(run, record) for run, record in records.items()])
     assert ranking.advice.startswith(advice)
     assert ranking.places[0].mean < ranking.places[1].mean
+    second = ranking.places[1].against_best
+    assert not ranking.footnote
+    second.verdict, second.interval = "inconclusive", (0.01, 0.2)
+    assert "several runs at once" in ranking.footnote
 
 
 @pytest.mark.parametrize("entry", [LINEAR, TREES])

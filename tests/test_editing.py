@@ -5,7 +5,7 @@ import pytest
 from labs import ROOT, trainer
 
 from perceptlab.datasets import points, spirals
-from perceptlab.errors import BrokenPlugin, explained
+from perceptlab.errors import BrokenPlugin, LabError, explained
 from perceptlab.training.run import train_seeds
 
 WHOLE = {"inputs": "raw", "optimizer": "sgd", "batch_size": "all", "lr": 0.02, "epochs": 20}
@@ -175,3 +175,8 @@ def test_a_loss_that_takes_the_mean_is_refused_and_a_step_passes_nothing_back(em
     t = trainer({"model": "mlp_scratch", "activation": "step", **WHOLE}, lab=empty.lab)
     start, end = t.build(0)[0].model.weights(), t.fit(0).weights[0]
     assert [np.array_equal(start[w], end[w]) for w in ("w1", "w3")] == [True, False]
+
+
+def test_a_step_that_returns_nothing_is_told_what_to_return(edited):
+    with pytest.raises(LabError, match="`step` must end by returning"):
+        edited("mlp_scratch", "        return scores\n", "", **WHOLE)

@@ -221,7 +221,12 @@ def test_a_separate_test_file_is_the_test_set_and_shares_nothing_with_training(r
 
 
 @pytest.mark.parametrize(
-    "leak", [lambda y, at: y.upper() + "!", lambda y, at: at + 1000.5 * (y == "yes")]
+    "leak",
+    [
+        lambda y, at: y.upper() + "!",
+        lambda y, at: at + 1000.5 * (y == "yes"),
+        lambda y, at: (y == "yes") != (at % 60 == 59),
+    ],
 )
 def test_a_column_that_gives_the_target_away_is_pointed_out(leak, read):
     rows = [[*row, leak(row[7], at)] for at, row in enumerate(ROWS)]

@@ -249,11 +249,25 @@ def test_a_sweep_is_judged_out_of_fold_and_applies_only_a_clear_gain(market):
     assert best["mean"] == pytest.approx(market.metrics("price")["validation"]["rmse"], 1e-5)
 
 
-def test_in_time_guessing_knows_only_the_past(table, tmp_path):
+def test_in_time_guessing_knows_the_past_and_on_the_test_rows_has_hindsight(table, tmp_path):
     y, days = np.arange(600.0), np.datetime64("2020-01-01") + np.arange(600)
     t = trainer(LINEAR, table(day=days, y=y))
     write_outcomes(tmp_path / "o.npz", t, train_seeds(t), {})
     before = np.repeat(np.arange(80, 480, 80), 80)  # six stretches, of which five are validated
-    np.testing.assert_allclose(
-        Archive(tmp_path / "o.npz")["validation"]["guess"][:, 0], (before - 1) / 2
-    )
+    outcomes = Archive(tmp_path / "o.npz")
+    np.testing.assert_allclose(outcomes["validation"]["guess"][:, 0], (before - 1) / 2)
+    assert outcomes["test"]["guess"] == y[480:].mean()  # which no other constant could beat
+
+
+def test_the_interval_holds_nine_in_ten_later_targets_where_the_level_wanders(table):
+    rng, days, covered = np.random.default_rng(0), np.datetime64("2020-01-01") + np.arange(300), []
+    for _ in range(20):
+        x, steps, error = rng.normal(size=(3, len(days))).round(3)
+        y = (3 * x + 0.6 * steps.cumsum() + error).round(3)
+        t = trainer(LINEAR, table({"time": "day", "ignore": ["day"]}, day=days, x=x, y=y))
+        (done,) = train_seeds(t)
+        _, truth, answers = done.outcomes["test"]
+        low, high = interval(answers, done.calibration).T
+        covered.append(np.mean((low <= truth) & (truth <= high)))
+        assert done.calibration["covered"] == covered[-1]
+    assert 0.8 < np.mean(covered) < 0.96

@@ -71,8 +71,7 @@ def command(
         write_output(show, picture, MARK, force)
         if in_lab:
             ignore_here(model.lab, [show.resolve()])
-    click.echo(
-        "\n".join(map(plain, [f"Using {model.description}.", *found.source.notes])), err=True
-    )
+    notes = f"Using {model.description}.", *found.source.notes, *found.source.doubts
+    click.echo("\n".join(map(plain, notes)), err=True)
     for rows in found.tables(model.classes):
         click.echo(csv_text(rows).encode(), nl=False)

@@ -37,4 +37,5 @@ def _show(results: list["Result"]) -> None:
     click.echo(FOOTNOTE)
     click.echo("Figures are in figures/RUN/ and metrics in results/RUN/. Try `make report`.")
     for ranking in rankings(results):
-        click.echo(f"\n{ranking.title}\n\n{terminal_table(*ranking.table)}\n\n{ranking.advice}")
+        parts = ranking.title, terminal_table(*ranking.table), ranking.footnote, ranking.advice
+        click.echo("\n" + "\n\n".join(filter(None, parts)))

@@ -63,6 +63,11 @@ class Dataset:
         """Into how many parts `train` is cut for cross-validation; 0 if it is not."""
         return self.about["splitting"]["folds"] if "splitting" in self.about else 0
 
+    @property
+    def is_in_time(self) -> bool:
+        """Whether the held-out rows come after those that are trained on."""
+        return "splitting" in self.about and self.about["splitting"]["by"] == "time"
+
     def fingerprint(self, name: str) -> dict[str, str]:
         """Identifies a split's examples."""
         x, y = map(np.ascontiguousarray, self.splits[name])

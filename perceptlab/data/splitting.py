@@ -24,7 +24,7 @@ def folds_of(data: Dataset) -> list[Fold]:
         return [everything]
     fold = data.origins["train"].fold
     blocks = np.unique(fold)
-    if data.about["splitting"]["by"] == "time":
+    if data.is_in_time:
         pasts = [Fold(np.flatnonzero(fold < k), np.flatnonzero(fold == k), False) for k in blocks]
         return [*pasts[1:], everything]
     return [Fold(np.flatnonzero(fold != k), np.flatnonzero(fold == k), True) for k in blocks]

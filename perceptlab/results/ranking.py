@@ -72,6 +72,14 @@ class Ranking:
         ]
 
     @property
+    def footnote(self) -> str:
+        """Why a verdict is `inconclusive` beside an interval that leaves out zero."""
+        level = [place.against_best for place in self.places if place.is_level]
+        if any(c and c.interval and c.interval[0] * c.interval[1] > 0 for c in level):
+            return "Verdicts allow for judging several runs at once, and intervals do not."
+        return ""
+
+    @property
     def advice(self) -> str:
         choice, (best, *rest), label = self.choice, self.places, self.metric.label
         if choice is None:

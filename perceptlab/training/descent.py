@@ -71,6 +71,8 @@ class GradientModel(Model):
                         network.set_rate(next(rates))
                         weight = 1.0 if importance is None else importance.index_select(0, truth)
                         z = network.step(self._shaped(batch), targets(truth), weight)
+                        if not isinstance(z, Tensor):
+                            raise LabError("`step` must end by returning the batch's scores.")
                         average.update()
                         seen.append((z.detach(), truth))
                     recent.extend(seen[-2:])

@@ -71,8 +71,10 @@ class Goal(ABC):
         """The `shown` metric, for a learning curve."""
 
     @abstractmethod
-    def calibration(self, y: np.ndarray, answers: np.ndarray, has_chances: bool) -> Arrays:
-        """What `predict` needs to know of the held-out examples."""
+    def calibration(
+        self, y: np.ndarray, answers: np.ndarray, has_chances: bool, period: np.ndarray | None
+    ) -> Arrays:
+        """What `predict` needs to know of the held-out examples; in time, each has a `period`."""
 
 
 class Classification(Goal):
@@ -118,7 +120,9 @@ class Classification(Goal):
     def progress(self, y: np.ndarray, predicted: np.ndarray) -> float:
         return float(np.mean(predicted == y))
 
-    def calibration(self, y: np.ndarray, answers: np.ndarray, has_chances: bool) -> Arrays:
+    def calibration(
+        self, y: np.ndarray, answers: np.ndarray, has_chances: bool, period: np.ndarray | None
+    ) -> Arrays:
         each = self.against_the_rest(y, answers) if has_chances and self.outputs == 2 else {}
         return cuts(*each[self.positive]) if each else {}
 
@@ -153,9 +157,16 @@ class Regression(Goal):
     def progress(self, y: np.ndarray, predicted: np.ndarray) -> float:
         return float(np.sqrt(np.mean((predicted - y) ** 2)))
 
-    def calibration(self, y: np.ndarray, answers: np.ndarray, has_chances: bool) -> Arrays:
+    def calibration(
+        self, y: np.ndarray, answers: np.ndarray, has_chances: bool, period: np.ndarray | None
+    ) -> Arrays:
         """Quantiles of the residuals, in bands of the prediction, as errors often grow with it."""
         predicted, tails = answers[:, 0], [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2]
+        if period is not None:
+            # A period's errors drift together, and the next may go either way: take the worst.
+            misses = (np.abs(y - predicted)[period == one] for one in np.unique(period))
+            worst = max(np.quantile(miss, COVERAGE, method="weibull") for miss in misses)
+            return {"edges": np.empty(0), "reach": np.array([[-worst, worst]])}
         bands = np.array_split(np.argsort(predicted), min(max(len(y) // BAND, 1), 8))
         reach = [np.quantile((y - predicted)[rows], tails, method="weibull") for rows in bands]
         around = np.clip(reach, [-np.inf, 0], [0, np.inf])  # a skewed target's mean lies within

@@ -68,8 +68,14 @@ def _answers(trainer: Trainer, split: str, first: Finished) -> Arrays:
 
 
 def _guess(trainer: Trainer, split: str) -> np.ndarray:
-    """From the targets that the model knew. In time those are the earlier ones, row by row."""
+    """From the targets that the model knew. In time those are the earlier ones, row by row.
+
+    The latest rows can be so unlike the rest that any constant would beat such a guess, so for
+    them it is the best constant, with hindsight.
+    """
     y, goal = trainer.data.train.y, trainer.goal
+    if split == "test" and trainer.data.is_in_time:
+        return goal.guess(trainer.data.splits[split].y)
     folds = [trainee.fold for trainee in trainer.trainees if not trainee.fold.votes]
     if split != "validation" or not folds:
         return goal.guess(y)

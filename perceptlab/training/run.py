@@ -6,8 +6,11 @@ import numpy as np
 
 from perceptlab.base.npz import Arrays
 from perceptlab.base.workers import one_thread, side_by_side
+from perceptlab.training.goals import interval
 from perceptlab.training.progress import Progress
 from perceptlab.training.trainer import Outcome, Trained, Trainer
+
+PERIODS = 5  # into which validation rows that are split by time are cut
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,21 @@ def score(trainer: Trainer, outcome: Outcome, ranked: bool = True) -> Scored:
     return Scored(outcome.loss, trainer.goal.predicted(outcome.answers), credits)
 
 
+def _calibration(trainer: Trainer, outcomes: dict[str, Outcome]) -> Arrays:
+    """Set on the validation rows. The test rows only show how well an interval did."""
+    if not (held := outcomes.get("validation")):
+        return {}
+    period, origin = None, trainer.origin("validation")
+    if origin and trainer.data.is_in_time:
+        stretch = origin.draw - origin.draw.min()
+        period = stretch * PERIODS // (stretch.max() + 1)
+    found = trainer.goal.calibration(held.y, held.answers, trainer.has_chances, period)
+    if "reach" in found and (test := outcomes.get("test")):
+        low, high = interval(test.answers, found).T
+        found["covered"] = np.array(np.mean((low <= test.y) & (test.y <= high)))
+    return found
+
+
 def train_seeds(
     trainer: Trainer, progress: Progress | None = None, snapshots: bool = False
 ) -> list[Finished]:
@@ -47,9 +65,7 @@ def train_seeds(
         if progress:
             progress.finish(seed, int(trained.curve[-1]["epoch"]), trained.stopped)
         scored = {split: score(trainer, o, split != "train") for split, o in outcomes.items()}
-        held = outcomes.get("validation")
-        calibration = trainer.goal.calibration(*held[1:], trainer.has_chances) if held else {}
-        return Finished(trained, scored, calibration, outcomes if first else {})
+        return Finished(trained, scored, _calibration(trainer, outcomes), outcomes if first else {})
 
     trainer.prepare()
     done = side_by_side(train, seeds, apart=options.shares_cores(), brief=trainer.is_small)

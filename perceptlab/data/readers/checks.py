@@ -98,6 +98,7 @@ def giveaways(
     # How far neighbours are apart if the column tells nothing; and, for classes, if it is a
     # perfect threshold, which still changes label once between each two.
     by_chance = ranks.var() / 3 if numeric else 1 - np.sum(shares**2)
+    telling = 0.03 if numeric else 0.1  # of two even classes, a column that is 97.5% right
     changes = 0 if numeric else len(shares) - 1
     for at, column in enumerate(columns):
         order = np.argsort(x[rows, at], kind="stable")
@@ -107,7 +108,7 @@ def giveaways(
             rate = differ[tied].mean()
         else:
             rate = 1 if "categories" in column else (differ.sum() - changes) / len(differ)
-        if len(rows) >= 30 and rate <= 0.03 * by_chance and column["name"] != time:
+        if len(rows) >= 30 and rate <= telling * by_chance and column["name"] != time:
             yield (
                 f"WARNING: {column['name']} alone gives the target away. If it would not be known "
                 "at prediction time, list it under `ignore`."

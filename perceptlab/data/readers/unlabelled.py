@@ -31,12 +31,16 @@ class Unlabelled:
     beside: dict[str, list[str]] = field(default_factory=dict)  # text to print with each row
     notes: list[str] = field(default_factory=list)
     filled: np.ndarray | None = None  # for a table, the rows that are not blank
+    doubts: list[str] = field(default_factory=list)  # about rows unlike any in training
 
     def take(self, rows: np.ndarray) -> "Unlabelled":
-        """`rows` are counted as training counts them, without the blank ones."""
+        """`rows` are counted as training counts them, without the blank ones.
+
+        The notes count and name rows of the whole file, so they are dropped.
+        """
         rows = rows if self.filled is None else self.filled[rows]
         beside = {name: [cells[row] for row in rows] for name, cells in self.beside.items()}
-        return Unlabelled(self.x[rows], beside, self.notes)
+        return Unlabelled(self.x[rows], beside)
 
 
 def read_unlabelled(
@@ -82,7 +86,7 @@ def read_unlabelled(
     if np.dtype(about["stored_type"]).kind == "f":
         stored = stored.astype(about["stored_type"], copy=False)
     far = far_outside(about.get("columns", []), stored)
-    return replace(read, x=stored, notes=[*read.notes, *far])
+    return replace(read, x=stored, doubts=[*read.doubts, *far])
 
 
 def _in_memory(source: Any, about: dict[str, Any]) -> np.ndarray | Frame:
@@ -127,13 +131,13 @@ def _table(
     columns = [_with_convention(column, about.get("habits", {})) for column in columns]
     source = Source(path, column_names(columns), options, habits, keep_blank=True)
     with open_frame(frame, source) if frame else open_table(source) as table:
-        x, notes = encode_columns(table, columns)
+        (x, unseen), notes = encode_columns(table, columns), []
         if len(gaps := np.flatnonzero(np.isnan(x).any(1))) and "columns" in about:
             notes.append(
                 f"filled gaps in {len(gaps):,} rows, the first being data row {gaps[0] + 1}"
             )
         beside = {name: table.text(name) for name in keep}
-        return Unlabelled(x, beside, [*table.notes, *notes], table.filled_rows())
+        return Unlabelled(x, beside, [*table.notes, *notes], table.filled_rows(), unseen)
 
 
 def _with_convention(column: Column, habits: dict[str, Any]) -> Column:
