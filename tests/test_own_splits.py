@@ -296,7 +296,7 @@ def test_a_wild_cell_is_named_and_becomes_a_gap(read, rng, tmp_path):
     raw = fit_transform(data, RunOptions.model_construct(inputs="raw"))
     assert transform(raw, data.train.x).max() == 999999
     about = {**data.about, "stored_shape": [1], "stored_type": "float64", "inputs": {"t.csv": ""}}
-    (note,) = read_unlabelled(np.array([[0.0], [40.0]]), about).notes
+    (note,) = read_unlabelled(np.array([[0.0], [40.0]]), about).doubts
     assert note.startswith("x lies far outside what training saw in data row 2:")
 
 
