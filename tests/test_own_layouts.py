@@ -17,6 +17,10 @@ import zstandard
 from tables import as_text, examples, save_workbook, table
 
 from perceptlab.cli._reading import settings
+from perceptlab.data.readers.opening import open_table
+from perceptlab.data.readers.options import FileOptions
+from perceptlab.data.readers.quantities import Survey
+from perceptlab.data.readers.source import Source
 from perceptlab.errors import LabError
 
 RNG = np.random.default_rng(0)
@@ -113,9 +117,18 @@ def test_the_row_names_of_r_are_left_out(header, form, tmp_path):
 
 def test_a_header_longer_than_the_csv_module_allows_a_cell_to_be(tmp_path):
     names = [f"the_expression_level_of_gene_number_{n}" for n in range(4000)]
-    rows = [[n] * 4000 + [n % 2] for n in range(4)]
-    read = examples(tmp_path / "d.csv", as_text(rows, [*names, "y"]), ignore=names[:-1])
-    assert read.x.tolist() == [[0], [1], [2], [3]]
+    (file := tmp_path / "d.csv").write_text(as_text([[n] * 4001 for n in range(4)], [*names, "y"]))
+    with open_table(Source(file, ["y"], FileOptions(path="d.csv"))) as read:
+        assert read.names == [*names, "y"]
+        assert Survey(read).describe(names[-1], "number", False)[1].tolist() == [0, 1, 2, 3]
+
+
+def test_a_wide_table_keeps_each_cell_in_its_row_and_column(tmp_path):
+    x = RNG.integers(1000, size=(8, 330))
+    rows = [["ab"[n % 2], *row[:-1], f"${row[-1]}"] for n, row in enumerate(x)]
+    read = examples(tmp_path / "d.csv", as_text(rows, ["y", *(f"x{at}" for at in range(330))]))
+    np.testing.assert_array_equal(read.x, x)
+    assert read.y.tolist() == [0, 1] * 4
 
 
 def zipped(files):

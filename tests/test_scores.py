@@ -264,7 +264,8 @@ def test_the_interval_holds_nine_in_ten_later_targets_where_the_level_wanders(ta
     for _ in range(20):
         x, steps, error = rng.normal(size=(3, len(days))).round(3)
         y = (3 * x + 0.6 * steps.cumsum() + error).round(3)
-        t = trainer(LINEAR, table({"time": "day", "ignore": ["day"]}, day=days, x=x, y=y))
+        data = table({"time": "day", "ignore": ["day"]}, day=days, x=x, y=y)
+        t = trainer(LINEAR, data, lr=0.1, epochs=8)
         (done,) = train_seeds(t)
         _, truth, answers = done.outcomes["test"]
         low, high = interval(answers, done.calibration).T

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from perceptlab.cli._output import FILE, force_option, write_output
+from perceptlab.cli._output import FILE, force_option, require_ours, write_output
 
 
 @click.command()
@@ -36,7 +36,9 @@ def command(
 
     from perceptlab.exporting import MARKS, export_onnx
 
-    output, export = output or Path(f"{Path(run).stem}.onnx"), export_onnx(model, inputs)
+    output = output or Path(f"{Path(run).stem}.onnx")
+    require_ours(output, MARKS, force)  # before the slow part
+    export = export_onnx(model, inputs)
     write_output(output, export.content, MARKS, force)
     lines = [f"Wrote {output}: {run}, seed {model.seed}.", *export.description.split("\n")]
     click.echo("\n".join(map(plain, lines)))

@@ -225,10 +225,10 @@ def _plain_numbers(table: Table, column: Column) -> np.ndarray | None:
     """Most columns are bare digits throughout, and this query is several times quicker."""
     if column["kind"] != "number" or any(re.search(r"\d", t) for t in table.options.missing):
         return None
-    v = table.column(column["name"])
+    v, cells = table.column(column["name"]), table.cells(column["name"])
     macro = "plain_comma_number" if column["decimal"] == "," else "plain_number"
     otherwise = f"CASE WHEN filled({v}) IS NULL THEN 'nan' ELSE 'inf' END::DOUBLE"
-    found = table.db.execute(f"SELECT coalesce({macro}({v}), {otherwise}) AS x FROM cells")
+    found = table.db.execute(f"SELECT coalesce({macro}({v}), {otherwise}) AS x FROM {cells}")
     values = np.asarray(found.fetchnumpy()["x"])
     return None if np.isinf(values).any() else values
 
@@ -242,7 +242,7 @@ def _cells(table: Table, column: Column) -> Cells:
         table.db.execute(
             f"SELECT CASE WHEN {is_gap} THEN 'nan' ELSE {_reading(column)} END AS x, "
             f"coalesce({NOTATIONS[column['kind']].mark}(v), false) AS marked "
-            f"FROM (SELECT {_cell(table, column)} AS v FROM cells)",
+            f"FROM (SELECT {_cell(table, column)} AS v FROM {table.cells(column['name'])})",
             [gaps] if gaps else [],
         )
         .fetchnumpy()
@@ -256,8 +256,8 @@ def _strays(table: Table, column: Column) -> dict[str, int]:
     return dict(
         table.db.execute(
             f"SELECT min(v), count(*) FROM (SELECT {_cell(table, column)} AS v "
-            f"FROM cells) WHERE v IS NOT NULL AND NOT typed(v) AND isinf({_reading(column)}) "
-            "GROUP BY lower(v)"
+            f"FROM {table.cells(column['name'])}) WHERE v IS NOT NULL AND NOT typed(v) "
+            f"AND isinf({_reading(column)}) GROUP BY lower(v)"
         ).fetchall()
     )
 
@@ -331,19 +331,19 @@ def _checked(table: Table, column: Column, cells: Cells) -> np.ndarray:
 
 def _doubts(table: Table, described: Column) -> tuple[int, int | None]:
     """How many more cells the first convention reads, and the first row that has two readings."""
-    kind = described["kind"]
+    kind, cells = described["kind"], table.cells(described["name"])
     column, (a, b) = table.column(described["name"]), NOTATIONS[kind].macros.values()
     doubtful = f"NOT regexp_matches({column}, '^\\d{{4}}')"
     if kind == "number":  # 1.234 is in doubt only where decimal commas are at home
         doubtful = (
             f"contains({column}, ',') OR {table.separator == ';'} AND contains({column}, '.')"
         )
-    if not table.db.execute(f"SELECT 1 FROM cells WHERE {doubtful} LIMIT 1").fetchall():
+    if not table.db.execute(f"SELECT 1 FROM {cells} WHERE {doubtful} LIMIT 1").fetchall():
         return 0, None
     return table.db.execute(
         "SELECT count(a) - count(b), min(place) FILTER (a != b) FROM ("
         f"SELECT place, {a}(v) AS a, {b}(v) AS b FROM ("
-        f"SELECT rowid AS place, {_cell(table, described)} AS v FROM cells WHERE {doubtful}))"
+        f"SELECT rowid AS place, {_cell(table, described)} AS v FROM {cells} WHERE {doubtful}))"
     ).fetchone()
 
 

@@ -14,6 +14,7 @@ from perceptlab.errors import LabError, suggest
 
 # What a spreadsheet writes where a formula has no value. In a workbook such cells are empty.
 FORMULA_ERRORS = ("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!")
+BLOCK = 100  # columns
 
 
 class Words(NamedTuple):
@@ -31,6 +32,7 @@ class Table:
         self.db, self.path, self.options = db, source.path, source.options
         self.separator, self.notes = loaded.separator, list(loaded.notes)
         self.names = [tidy(name) or f"unnamed {at}" for at, name in enumerate(loaded.names, 1)]
+        self._block: int | None = None
         self._alike = defaultdict[str, list[int]](list)
         for at, name in enumerate(self.names):
             self._alike[name_key(name)].append(at)
@@ -73,6 +75,20 @@ class Table:
             raise LabError(f"{self.path} has more than one column called {name!r}. Rename one.")
         return f"c{places[0]}"
 
+    def cells(self, name: str) -> str:
+        """The SQL table to read this column from, until another column's is asked for.
+
+        A query takes time for each column of its table, so a wide one is read a block at a time.
+        """
+        if len(self.names) <= 3 * BLOCK:
+            return "cells"
+        if (block := int(self.column(name)[1:]) // BLOCK) != self._block:
+            places = range(len(self.names))[block * BLOCK :][:BLOCK]
+            some = ", ".join(f"c{at}" for at in places)
+            self.db.execute(f"CREATE OR REPLACE TABLE block AS SELECT {some} FROM cells")
+            self._block = block
+        return "block"
+
     def spelled(self, name: str) -> str:
         """The name as this file has it."""
         return self.names[int(self.column(name)[1:])]
@@ -88,16 +104,16 @@ class Table:
 
     def words(self, name: str, kept: Collection[str] = ()) -> Words:
         """`kept` are values, although they are listed under `missing`."""
-        column = self.column(name)
+        column, cells = self.column(name), self.cells(name)
         missing = {"", *map(value_key, self._missing)} - set(map(value_key, filter(None, kept)))
         self.db.execute(
             "CREATE OR REPLACE TABLE words AS "
-            f"SELECT coalesce({column}, '') AS v, count(*) AS n FROM cells "
+            f"SELECT coalesce({column}, '') AS v, count(*) AS n FROM {cells} "
             "GROUP BY v ORDER BY n DESC, v"
         )
         coded = self.db.execute(
-            f"SELECT words.rowid AS code FROM cells JOIN words ON coalesce({column}, '') = v "
-            "ORDER BY cells.rowid"
+            f"SELECT words.rowid AS code FROM {cells} JOIN words ON coalesce({column}, '') = v "
+            f"ORDER BY {cells}.rowid"
         ).fetchnumpy()["code"]
         raw, counts = self.db.execute("SELECT v, n FROM words").fetchnumpy().values()
         keys = [value_key(value, self.options.keep_case) for value in raw]
