@@ -2,9 +2,9 @@
 
 # local.mk is out of git. Put `VENV = PATH` in it to use an environment that you manage yourself.
 -include local.mk
-# The pinned versions have wheels for Python 3.11 to 3.14. The first such Python on PATH is used.
-FITS := import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))
-PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11; do \
+# The pinned versions have wheels for Python 3.14 and 3.15. Some tests need 3.14, so it comes first.
+FITS := import sys; sys.exit(not (3, 14) <= sys.version_info < (3, 16))
+PYTHON ?= $(shell for p in python3.14 python3.15 python3; do \
 	$$p -c '$(FITS)' 2>/dev/null && echo $$p && exit; done; echo python3)
 ifeq ($(VENV),)
 VENV := $(CURDIR)/.venv
@@ -52,7 +52,7 @@ help: ## show this list
 
 # With no NVIDIA driver, torch's CPU build is a tenth of the download, if its index can be reached.
 CPU_INDEX := https://download.pytorch.org/whl/cpu
-TORCH_INDEX ?= $(shell test "$$(uname -sm)" = "Linux x86_64" && ! test -e /proc/driver/nvidia \
+TORCH_INDEX ?= $(shell test "$$(uname -s)" = Linux && ! test -e /proc/driver/nvidia \
 	&& ! command -v nvidia-smi >/dev/null && $(PYTHON) -c 'import urllib.request as web; \
 	web.urlopen("$(CPU_INDEX)/torch/", timeout=5)' 2>/dev/null && echo $(CPU_INDEX))
 # uv installs in a third of pip's time, but knows nothing of a mirror that pip was told to use.
@@ -66,8 +66,8 @@ install = { $(by_uv) || $(PIP) install -q --no-compile $(FROM) $(1); } \
 
 # The mark comes last, so an interrupted set-up starts again.
 .venv/ready: requirements.txt $(wildcard pyproject.toml)
-	@$(PYTHON) -c '$(FITS)' || { echo "Python 3.11 to 3.14 is needed. Install one, or name it: make PYTHON=/path/to/python3.13" >&2; exit 1; }
-	@$(PIP) --version >/dev/null 2>&1 || $(PYTHON) -m venv --clear .venv
+	@$(PYTHON) -c '$(FITS)' || { echo "Python 3.14 or 3.15 is needed. Install one, or name it: make PYTHON=/path/to/python3.15" >&2; exit 1; }
+	@{ .venv/bin/python -c '$(FITS)' && $(PIP) --version; } >/dev/null 2>&1 || $(PYTHON) -m venv --clear .venv
 	@echo "Installing requirements.txt into .venv. On a slow line this takes some minutes."
 	@$(call install,-r requirements.txt)
 	@touch $@

@@ -57,7 +57,7 @@ def _require(holds: object, rule: str) -> None:
 
 
 def _same(a: Any, b: Any) -> bool:
-    return len(a) == len(b) and all(map(np.array_equal, a, b))
+    return len(a) == len(b) and all(map(np.array_equal, a, b, strict=True))
 
 
 def _planner(lab: Lab, source: dict[str, Any] | None = None, **more: Any) -> Planner:

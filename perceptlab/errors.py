@@ -43,7 +43,7 @@ def explained() -> Iterator[None]:
     """Turn failures of the machine or of a plugin into messages. Ctrl-C passes through."""
     try:
         yield
-    except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
+    except click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError:
         raise
     except Exception as error:
         if os.environ.get("PERCEPTLAB_DEBUG"):

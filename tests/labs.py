@@ -11,6 +11,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
+import pytest
 from ruamel.yaml import YAML
 
 from perceptlab.base.files import digest
@@ -56,6 +57,14 @@ def outcome(trainer, trained, split="test"):
     _, y, answers = trainer.measure(trainer.build(trained.seed, trained.weights), split)
     predicted = trainer.goal.predicted(answers)
     return SimpleNamespace(predicted=predicted, accuracy=np.mean(predicted == y))
+
+
+def onnx_session(model):
+    if sys.version_info >= (3, 15):
+        pytest.importorskip("onnxruntime", reason="onnxruntime has no build for this Python")
+    import onnxruntime
+
+    return onnxruntime.InferenceSession(model)
 
 
 def stages_run(output):

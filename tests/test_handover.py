@@ -6,10 +6,10 @@ import json
 
 import numpy as np
 import onnx
-import onnxruntime
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from labs import onnx_session
 
 from perceptlab import Classifier, Regressor, load
 from perceptlab.base.npz import write_archive
@@ -41,7 +41,7 @@ def awkward():
 
 
 def run_graph(content, x):
-    session = onnxruntime.InferenceSession(content)
+    session = onnx_session(content)
     inputs = json.loads(session.get_modelmeta().custom_metadata_map["inputs"])
     types = {i.name: object if "string" in i.type else np.float32 for i in session.get_inputs()}
     found = session.run(None, {name: x[c].to_numpy(types[name]) for c, name in inputs.items()})
@@ -111,7 +111,7 @@ def test_a_table_net_takes_its_columns_by_name(classifier, away):
 
     assert "`input` is float32 [rows, 7]" in cli(export, "model.npz", "--inputs", "matrix").stdout
     matrix = {"input": expected.source.x.astype(np.float32)}
-    (labels,) = onnxruntime.InferenceSession("model.onnx").run(["label"], matrix)
+    (labels,) = onnx_session("model.onnx").run(["label"], matrix)
     assert labels.tolist() == expected.labels
 
 
@@ -138,7 +138,7 @@ def test_dates_agree_with_the_calendar():
     outputs = [helper.make_empty_tensor_value_info(value.name) for value in wanted]
     graph = helper.make_graph(nodes.nodes, "dates", inputs, outputs, nodes.constants.values())
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 20)], ir_version=10)
-    found = onnxruntime.InferenceSession(model.SerializeToString()).run(None, {"text": texts})
+    found = onnx_session(model.SerializeToString()).run(None, {"text": texts})
     seconds = moments.as_unit("s").asi8
     expected = [seconds / 86400, moments.month - 1, moments.day_of_week, moments.hour]
     np.testing.assert_array_equal(found, expected)

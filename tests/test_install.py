@@ -85,6 +85,6 @@ def test_init_inside_a_repository_joins_it(tmp_path):
 
 def test_set_up_refuses_a_python_that_the_pins_have_no_wheels_for(empty):
     (empty.root / "local.mk").unlink()
-    empty.hook("import sys\nsys.version_info = (3, 15, 0)\n")
-    assert "Python 3.11 to 3.14 is needed" in empty.make("setup", fails=True)
+    empty.hook("import sys\nsys.version_info = (3, 13, 0)\n")
+    assert "Python 3.14 or 3.15 is needed" in empty.make("setup", fails=True)
     assert not (empty.root / ".venv").exists()

@@ -8,12 +8,12 @@ import os
 import subprocess
 import sys
 import zipfile
+from compression import zstd
 from pathlib import Path
 
 import duckdb
 import numpy as np
 import pytest
-import zstandard
 from tables import as_text, examples, save_workbook, table
 
 from perceptlab.cli._reading import settings
@@ -138,7 +138,7 @@ def zipped(files):
     return packed.getvalue()
 
 
-PACKERS = {"gz": gzip, "bz2": bz2, "xz": lzma, "zst": zstandard}
+PACKERS = {"gz": gzip, "bz2": bz2, "xz": lzma, "zst": zstd}
 
 
 @pytest.mark.parametrize("suffix", [*PACKERS, "zip"])
@@ -152,7 +152,7 @@ def test_a_truncated_archive_is_refused(suffix, tmp_path):
 
 def test_every_frame_of_a_zst_file_is_read(tmp_path):
     text = as_text(ROWS, "abcy").encode()
-    frames = zstandard.compress(text[:500]) + zstandard.compress(text[500:])
+    frames = zstd.compress(text[:500]) + zstd.compress(text[500:])
     np.testing.assert_array_equal(examples(tmp_path / "d.csv.zst", frames).x, X)
 
 

@@ -5,9 +5,8 @@ import io
 import json
 
 import numpy as np
-import onnxruntime
 import pytest
-from labs import LESSONS, Workbench, stages_run
+from labs import LESSONS, Workbench, onnx_session, stages_run
 from PIL import Image
 from tables import HEADER, as_text, customers
 
@@ -123,7 +122,7 @@ def test_a_hand_written_entry_with_a_test_file(empty):
 
 
 def assert_onnx_agrees(content, expected):
-    session = onnxruntime.InferenceSession(content)
+    session = onnx_session(content)
     names = [output.name for output in session.get_outputs()]
     found = dict(
         zip(names, session.run(None, {"input": expected.source.x.astype(np.float32)}), strict=True)

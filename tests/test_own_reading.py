@@ -3,12 +3,12 @@
 import bz2
 import datetime
 import gzip
+from compression import zstd
 
 import duckdb
 import numpy as np
 import openpyxl
 import pytest
-import zstandard
 from PIL import Image
 from tables import HEADER, as_text, customers, table, when
 
@@ -109,7 +109,7 @@ def test_a_variant_gives_the_same_as_the_clean_file(variant, read):
 
 def test_compression_encodings_parquet_and_xlsx_give_the_same(read, tmp_path):
     clean = read(CLEAN)
-    for suffix, packer in {"gz": gzip, "bz2": bz2, "zst": zstandard}.items():
+    for suffix, packer in {"gz": gzip, "bz2": bz2, "zst": zstd}.items():
         assert_same(read(packer.compress(CLEAN.encode()), f"d [1]*.CSV.{suffix}"), clean)
     assert_same(read(CLEAN.encode("utf-16"), "wide.csv", encoding="utf-16"), clean)
     duckdb.read_csv(tmp_path / "data.csv", dtype={"churned": "VARCHAR"}).write_parquet(

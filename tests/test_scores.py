@@ -5,9 +5,8 @@ import io
 import json
 
 import numpy as np
-import onnxruntime
 import pytest
-from labs import Workbench, outcome, trainer
+from labs import Workbench, onnx_session, outcome, trainer
 from sklearn import metrics
 from sklearn.linear_model import LinearRegression
 from tables import as_text
@@ -195,7 +194,7 @@ def test_numbers_go_through_predict_export_report_and_history(market):
 
     market.cli("export", "price", "--inputs", "matrix")
     x = np.column_stack([houses(400)[name] for name in ("size", "age")]).astype(np.float32)
-    outputs = onnxruntime.InferenceSession(market.root / "price.onnx").run(None, {"input": x})
+    outputs = onnx_session(market.root / "price.onnx").run(None, {"input": x})
     expected = np.array(list(predict(market, "price", "houses.csv").values()), float)
     np.testing.assert_allclose(outputs, expected, rtol=1e-5)
     assert "validation RMSE" in market.cli("history", "price")

@@ -322,6 +322,17 @@ def test_each_path_is_taken_and_is_as_exact_as_it_claims(path, capfd):
     assert torch.backends.mkldnn.matmul.fp32_precision != "bf16"
 
 
+@pytest.mark.parametrize(("dtype", "used"), [(torch.float32, True), (torch.bfloat16, False)])
+def test_onednn_is_used_only_if_it_keeps_float32(dtype, used, monkeypatch):
+    def product(a, b):
+        return torch.from_numpy(a.to(dtype).float().numpy() @ b.numpy())
+
+    monkeypatch.setattr(torch.Tensor, "__matmul__", product)
+    monkeypatch.setattr(arithmetic, "_processor", lambda: {"AuthenticAMD", "avx512f"})
+    monkeypatch.setattr(arithmetic, "_onednn_rounds", arithmetic._onednn_rounds.__wrapped__)
+    assert bool(arithmetic.onednn_from()) == used
+
+
 @pytest.mark.parametrize("feature", ["avx512_bf16", "amx_bf16", "bf16"])
 def test_native_bfloat16_is_found_on_x86_and_arm_without_asking_torch(feature, monkeypatch):
     monkeypatch.setattr(arithmetic, "_processor", lambda: {feature})

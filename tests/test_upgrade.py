@@ -24,7 +24,7 @@ FORMAT1 = ROOT / "tests" / "format1"
 @pytest.fixture
 def first(tmp_path):
     with tarfile.open(FORMAT1 / "first_lab.tar.gz") as archive:
-        archive.extractall(tmp_path / "first", filter="data")
+        archive.extractall(tmp_path / "first")
     lab = Workbench(tmp_path / "first")
     lab.write("local.mk", f"VENV = {sys.prefix}\n")
     lab.run("git", "init", "-q")

@@ -39,7 +39,7 @@ class Archive:
         try:
             self.about: dict[str, Any] = json.loads(described[""].tobytes())
             require_format(self.about["format"], path)
-        except (KeyError, TypeError, ValueError):
+        except KeyError, TypeError, ValueError:
             raise LabError(f"{path} was not written by perceptlab. {remedy}") from None
 
     def __getitem__(self, folder: str) -> Arrays:

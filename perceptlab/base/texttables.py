@@ -19,7 +19,7 @@ def terminal_table(header: Sequence[str], rows: Rows) -> str:
     cells = [list(map(plain, row)) for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    return "\n".join("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in cells)
 
 
 def markdown_table(header: Sequence[str], rows: Rows) -> str:

@@ -18,12 +18,10 @@ from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wai
 from concurrent.futures.process import BrokenProcessPool
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from perceptlab.errors import PLUGIN_FILES, LabError, explained
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 WATCHER = "exit_with_parent"
 
 _job: Callable[[int], Any]  # set in each forked worker, which inherits it without pickling
@@ -33,8 +31,7 @@ def cores() -> int:
     asked = os.environ.get("PERCEPTLAB_WORKERS", "")
     if asked and not (asked.isdigit() and int(asked)):
         raise LabError(f"PERCEPTLAB_WORKERS is {asked!r}. Set it to a whole number from 1 up.")
-    usable = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
-    return int(asked or usable or 1)
+    return int(asked or os.process_cpu_count() or 1)
 
 
 def exit_with_parent() -> None:
@@ -70,7 +67,7 @@ def can_fork() -> bool:
     return False
 
 
-def side_by_side(
+def side_by_side[Item, Result](
     job: Callable[[Item], Result], items: Sequence[Item], *, apart: bool = True, brief: bool = False
 ) -> list[Result]:
     """`[job(item) for item in items]`, on all cores."""
@@ -78,7 +75,7 @@ def side_by_side(
     return [results[index] for index in range(len(items))]
 
 
-def as_finished(
+def as_finished[Item, Result](
     job: Callable[[Item], Result], items: Sequence[Item], *, apart: bool = True, brief: bool = False
 ) -> Iterator[tuple[int, Result]]:
     """Each item's position and result, as soon as it is ready.
@@ -106,7 +103,7 @@ def as_finished(
         ) from None
 
 
-def _forked(job: Callable[[int], Result], count: int, width: int) -> Iterator[Result]:
+def _forked[Result](job: Callable[[int], Result], count: int, width: int) -> Iterator[Result]:
     global _job
     _job = job
     # Five seeds on two cores would leave a core idle for the last one. Starting the last three
@@ -129,7 +126,7 @@ def _forked(job: Callable[[int], Result], count: int, width: int) -> Iterator[Re
         pool.shutdown(cancel_futures=True)
 
 
-def _spawned(job: Callable[[int], Result], count: int, width: int) -> Iterator[Result]:
+def _spawned[Result](job: Callable[[int], Result], count: int, width: int) -> Iterator[Result]:
     from joblib import Parallel, delayed
 
     plugins = list(sys.path), sorted(PLUGIN_FILES)  # with other plugins, joblib starts anew

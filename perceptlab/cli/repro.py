@@ -26,7 +26,7 @@ def command(runs: tuple[str, ...], force: bool) -> None:
         click.echo("There are no runs yet. Try `perceptlab add FILE --target COLUMN`.")
 
 
-def _show(results: list["Result"]) -> None:
+def _show(results: list[Result]) -> None:
     from perceptlab.base.texttables import plain, terminal_table
     from perceptlab.results.ranking import rankings
     from perceptlab.results.summary import FOOTNOTE, data_notes, precision_notes, tables

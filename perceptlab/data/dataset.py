@@ -18,7 +18,7 @@ class Split(NamedTuple):
     x: np.ndarray  # [examples, features], or images [examples, (channels,) height, width]
     y: np.ndarray  # [examples]: positions in Dataset.classes, or numbers if there are none
 
-    def take(self, rows: np.ndarray | slice) -> "Split":
+    def take(self, rows: np.ndarray | slice) -> Split:
         return Split(self.x[rows], self.y[rows])
 
 
@@ -29,7 +29,7 @@ class Origin(NamedTuple):
     draw: np.ndarray  # rows with one number are one draw: a group, copies, or a stretch of time
     fold: np.ndarray  # 0 unless the split is cross-validated: see splitting.members
 
-    def take(self, rows: np.ndarray | slice) -> "Origin":
+    def take(self, rows: np.ndarray | slice) -> Origin:
         return Origin(*(part[rows] for part in self))
 
 

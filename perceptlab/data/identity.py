@@ -32,4 +32,4 @@ def shared_rows(first: list[str], second: list[str]) -> int:
     rows = [int(digests[-1].partition(":")[0]) for digests in (first, second)]
     if rows[0] == rows[1]:
         return rows[0] if first == second else 0
-    return min(rows) if all(map(str.__eq__, first[:-1], second[:-1])) else 0
+    return min(rows) if all(map(str.__eq__, first[:-1], second[:-1], strict=False)) else 0

@@ -18,7 +18,7 @@ class Options(PluginOptions):
     seed: Seed = option(0, "Fixes the points.")
 
     @model_validator(mode="after")
-    def _leave_a_test_set(self) -> "Options":
+    def _leave_a_test_set(self) -> Options:
         if self.train >= 2 * self.per_class:
             raise ValueError("`train` must be less than twice `per_class`, to leave a test set")
         return self

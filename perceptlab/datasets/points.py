@@ -12,7 +12,7 @@ class Options(PluginOptions):
     negative: list[list[float]] = option([[1.0, 1.0]], "Class -1.", min_length=1)
 
     @model_validator(mode="after")
-    def _same_length(self) -> "Options":
+    def _same_length(self) -> Options:
         lengths = {len(point) for point in self.positive + self.negative}
         if len(lengths) > 1 or 0 in lengths:
             raise ValueError("every point needs the same number of coordinates")

@@ -15,7 +15,7 @@ class Nodes:
     nodes: list[onnx.NodeProto] = field(default_factory=list)
     constants: dict[Any, onnx.TensorProto] = field(default_factory=dict)
 
-    def op(self, kind: str, *inputs: Any, outputs: int = 1, **attributes: Any) -> "Value":
+    def op(self, kind: str, *inputs: Any, outputs: int = 1, **attributes: Any) -> Value:
         """The node's first output. Python's numbers become doubles."""
         made = [f"{self.prefix}{len(self.nodes)}.{at}" for at in range(outputs)]
         names = [x.name if isinstance(x, Value) else self._constant(x) for x in inputs]
@@ -35,42 +35,42 @@ class Value:
     graph: Nodes
     name: str
 
-    def op(self, kind: str, *others: Any, **attributes: Any) -> "Value":
+    def op(self, kind: str, *others: Any, **attributes: Any) -> Value:
         return self.graph.op(kind, self, *others, **attributes)
 
-    def __add__(self, other: Any) -> "Value":
+    def __add__(self, other: Any) -> Value:
         return self.op("Add", other)
 
-    def __sub__(self, other: Any) -> "Value":
+    def __sub__(self, other: Any) -> Value:
         return self.op("Sub", other)
 
-    def __mul__(self, other: Any) -> "Value":
+    def __mul__(self, other: Any) -> Value:
         return self.op("Mul", other)
 
-    def __truediv__(self, other: Any) -> "Value":
+    def __truediv__(self, other: Any) -> Value:
         return self.op("Div", other)
 
-    def __floordiv__(self, other: Any) -> "Value":
+    def __floordiv__(self, other: Any) -> Value:
         return (self / other).op("Floor")
 
-    def __mod__(self, other: Any) -> "Value":
+    def __mod__(self, other: Any) -> Value:
         return self - self // other * other
 
-    def double(self) -> "Value":
+    def double(self) -> Value:
         return self.op("Cast", to=DOUBLE)
 
-    def among(self, table: np.ndarray, **attributes: Any) -> "Value":
+    def among(self, table: np.ndarray, **attributes: Any) -> Value:
         """table[self]"""
         return self.graph.op("Gather", table, self.op("Cast", to=INDEX), **attributes)
 
-    def matches(self, pattern: str) -> "Value":
+    def matches(self, pattern: str) -> Value:
         return self.op("RegexFullMatch", pattern=pattern)
 
-    def cut(self, mark: str, count: int = 2) -> list["Value"]:
+    def cut(self, mark: str, count: int = 2) -> list[Value]:
         """The first pieces of a text between marks. Those that it lacks are empty."""
         pieces = self.op("StringConcat", mark * count).op("StringSplit", delimiter=mark, outputs=2)
         return [pieces.op("Gather", np.int64(at), axis=1) for at in range(count)]
 
-    def require(self, message: str) -> "Value":
+    def require(self, message: str) -> Value:
         """Zeros, if all is true. ONNX cannot raise, but a runtime names the node that fails."""
         return self.op("Not").among(np.zeros(1), name=message)

@@ -73,7 +73,7 @@ def code_digest(content: bytes) -> str:
             return known
     try:
         found = digest(" ".join(_outline(ast.parse(content))).encode())
-    except (SyntaxError, ValueError):  # SQL, or broken Python
+    except SyntaxError, ValueError:  # SQL, or broken Python
         found = digest(*re.sub(rb"(?m)^\s*--.*", b"", content).split())
     with suppress(OSError):
         write(memo, found)

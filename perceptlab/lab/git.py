@@ -92,7 +92,7 @@ class Git:
         return answer.read(int(header[-1]) + 1)[:-1]
 
     @cached_property
-    def _reader(self) -> "subprocess.Popen[bytes]":
+    def _reader(self) -> subprocess.Popen[bytes]:
         pipe = subprocess.PIPE
         return subprocess.Popen(
             ["git", "cat-file", "--batch"], cwd=self.root, stdin=pipe, stdout=pipe

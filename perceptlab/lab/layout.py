@@ -14,7 +14,7 @@ class Lab:
     root: Path = Path()
 
     @classmethod
-    def around(cls, start: Path | str = ".") -> "Lab":
+    def around(cls, start: Path | str = ".") -> Lab:
         """The lab that holds `start`."""
         folder = Path(start).resolve()
         for root in (folder, *folder.parents):
@@ -91,7 +91,7 @@ class Lab:
         index = self.figure_index(run)
         try:
             names = [*json.loads(index.read_bytes())["files"], index.name]
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return []
         return [file for file in sorted(index.parent.iterdir()) if file.name in names]
 

@@ -76,7 +76,7 @@ class Revision(ABC):
             record = json.loads(content)
             if is_intact(record):
                 require_format(record["format"], f"{path} in {self.label}")
-        except (ValueError, AttributeError):
+        except ValueError, AttributeError:
             record = {}
         if not is_intact(record):
             return Result(run, problem=f"{path} is damaged or was edited")

@@ -54,7 +54,7 @@ def read_base(lab: Lab) -> Texts:
     path = lab.root / BASE if (lab.root / BASE).is_file() else FIRST_BASE
     try:
         base = {name: "\n".join(lines) for name, lines in json.loads(path.read_bytes()).items()}
-    except (ValueError, AttributeError, TypeError):
+    except ValueError, AttributeError, TypeError:
         base = {}
     if not base or any(name.startswith("/") or ".." in name for name in base):
         raise LabError(

@@ -108,7 +108,7 @@ def _require_same(ours: dict[str, str], theirs: dict[str, str], who: str) -> Non
 
 # The rest runs in the workers.
 _turn = threading.Lock()  # a job borrows torch's global generator, so a process does one at a time
-_benches: dict[str, tuple[Bench, "tempfile.TemporaryDirectory[str]"]] = {}
+_benches: dict[str, tuple[Bench, tempfile.TemporaryDirectory[str]]] = {}
 
 
 def _versions() -> dict[str, str]:

@@ -20,7 +20,7 @@ MAX_TRIALS = 10_000
 ASKED_AT_ONCE = 4  # fixed, so that a search goes the same way on any number of workers
 
 Settings = dict[str, Any]
-Proposals = Generator[list[Settings], list[float], None]  # gives trials, takes their scores
+Proposals = Generator[list[Settings], list[float]]  # gives trials, takes their scores
 
 
 class Range(NamedTuple):

@@ -16,7 +16,7 @@ from perceptlab.errors import LabError
 
 @cache
 def _processor() -> set[str]:
-    """Its maker and features, as Linux names them. Torch before 2.11 cannot tell."""
+    """Its maker and features, as Linux names them. Elsewhere, none."""
     info = Path("/proc/cpuinfo")
     return set(info.read_text().partition("\n\n")[0].split()) if info.exists() else set()
 
@@ -28,9 +28,27 @@ def onednn_from() -> int | None:
     per call. It is twice as fast on Zen 5, the first with VP2INTERSECT, and a tenth on Zen 4.
     """
     features = _processor()
-    if not features >= {"AuthenticAMD", "avx512f"} or "amx_bf16" in features:
+    if not features >= {"AuthenticAMD", "avx512f"} or "amx_bf16" in features or _onednn_rounds():
         return None
     return 3_000_000 if "avx512_vp2intersect" in features else 20_000_000
+
+
+@contextmanager
+def _allowing(precision: str) -> Iterator[None]:
+    products = torch.backends.mkldnn.matmul  # type: ignore[attr-defined]
+    usual, products.fp32_precision = products.fp32_precision, precision
+    try:
+        yield
+    finally:
+        products.fp32_precision = usual
+
+
+@cache
+def _onednn_rounds() -> bool:
+    """Allowing bfloat16 is the public way to reach oneDNN. Does this version take up the offer?"""
+    x = torch.full((256, 256), 1 + 2**-12)  # in bfloat16, 1
+    with _allowing("bf16"):
+        return not torch.equal(x @ torch.eye(256), x)
 
 
 def find_device(name: str) -> torch.device:
@@ -53,19 +71,13 @@ def working_type(precision: str, device: torch.device) -> torch.dtype:
 
 @contextmanager
 def fast_products(largest: int, device: torch.device, dtype: torch.dtype) -> Iterator[None]:
-    """Inside, products are computed in `dtype`. `largest` is the biggest one's multiply-adds.
-
-    Allowing bfloat16 is the public way to reach oneDNN, which takes up the offer only with AMX or
-    on Arm. On the processors chosen above, float32 stays float32.
-    """
-    least, products = onednn_from(), torch.backends.mkldnn.matmul  # type: ignore[attr-defined]
-    usual = products.fp32_precision
-    products.fp32_precision = "bf16" if least and largest >= least else "ieee"
-    try:
-        with torch.autocast(device.type, torch.bfloat16, dtype == torch.bfloat16, False):
-            yield
-    finally:
-        products.fp32_precision = usual
+    """Inside, products are computed in `dtype`. `largest` is the biggest one's multiply-adds."""
+    least = onednn_from()
+    with (
+        _allowing("bf16" if least and largest >= least else "ieee"),
+        torch.autocast(device.type, torch.bfloat16, dtype == torch.bfloat16, False),
+    ):
+        yield
 
 
 def machine(device: torch.device, dtype: torch.dtype) -> dict[str, str]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 import numba
@@ -15,12 +15,11 @@ from numba.extending import register_jitable
 from perceptlab.base.files import digest, user_cache
 from perceptlab.errors import PLUGIN_FILES, BrokenPlugin
 
-Function = TypeVar("Function")
 Rule = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray, int, float], bool]
 FAST = {"reassoc", "contract"}  # sums may be reordered, which lets them use vector instructions
 
 
-def compiled(function: Function) -> Function:
+def compiled[Function](function: Function) -> Function:
     """Mark a function that a rule may be, or call. From Python it still runs as it is written."""
     return register_jitable(fastmath=FAST)(function)
 

@@ -52,7 +52,7 @@ class Outcome(NamedTuple):
 class Trainer:
     """A recipe with its data made ready. Seeds share it, and so do the workers that train them."""
 
-    def __init__(self, recipe: Recipe, data: Dataset, like: "Trainer | None" = None) -> None:
+    def __init__(self, recipe: Recipe, data: Dataset, like: Trainer | None = None) -> None:
         """`like` is a trainer on the same data, whose inputs are reused where they can be."""
         self.recipe, options = recipe, recipe.options
         self.options = options

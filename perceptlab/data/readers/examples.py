@@ -21,7 +21,7 @@ class Examples:
     x: np.ndarray
     labels: list[str] | None  # as the user wrote them; None if the target is a number
     y: np.ndarray  # positions in `labels`, -1 where there is none; or numbers, and NaN
-    test: "Examples | None" = None  # if the files come split
+    test: Examples | None = None  # if the files come split
     groups: np.ndarray | None = None  # text, "" for a row of no group
     # By name, and whatever `ignore` and `types` say, so that neither moves a row to another split:
     record: dict[str, Reading] = field(default_factory=dict)  # what a copy of a row would repeat

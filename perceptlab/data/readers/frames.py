@@ -34,7 +34,7 @@ class Frame:
         """Whether it is numbers with no names, as in an NPZ file."""
         return not self.names and all(np.asarray(c).dtype.kind in "biuf" for c in self.columns)
 
-    def named(self, names: Sequence[str]) -> "Frame":
+    def named(self, names: Sequence[str]) -> Frame:
         """With these names, in order, unless it has its own."""
         if self.names is None and len(names) != len(self.columns):
             raise LabError(

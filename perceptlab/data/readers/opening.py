@@ -6,12 +6,12 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
+from compression import zstd
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import duckdb
-import zstandard
 
 from perceptlab.data.readers.delimited import load_text
 from perceptlab.data.readers.options import PARQUET, WORKBOOKS
@@ -23,7 +23,7 @@ from perceptlab.errors import LabError
 
 DAMAGE = (
     *(OSError, EOFError, ValueError, csv.Error, duckdb.Error),
-    *(zlib.error, lzma.LZMAError, zipfile.BadZipFile, zstandard.ZstdError),
+    *(zlib.error, lzma.LZMAError, zipfile.BadZipFile, zstd.ZstdError),
 )
 
 

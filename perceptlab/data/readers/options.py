@@ -82,7 +82,7 @@ class FileOptions(ReadOptions):
     size: int = option(32, "A folder's images are scaled to this many pixels a side.", ge=2, le=256)
 
     @model_validator(mode="after")
-    def _leave_some_for_training(self) -> "FileOptions":
+    def _leave_some_for_training(self) -> FileOptions:
         if self.test_share + (self.validation or VALIDATION) > 0.9:
             raise ValueError("`test_share` and `validation` may add up to 0.9 at most")
         if self.folds and self.validation:

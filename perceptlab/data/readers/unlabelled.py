@@ -33,7 +33,7 @@ class Unlabelled:
     filled: np.ndarray | None = None  # for a table, the rows that are not blank
     doubts: list[str] = field(default_factory=list)  # about rows unlike any in training
 
-    def take(self, rows: np.ndarray) -> "Unlabelled":
+    def take(self, rows: np.ndarray) -> Unlabelled:
         """`rows` are counted as training counts them, without the blank ones.
 
         The notes count and name rows of the whole file, so they are dropped.

@@ -5,10 +5,8 @@ import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import IO
-
-import zstandard
 
 from perceptlab.data.readers.options import PARQUET, WORKBOOKS
 from perceptlab.data.readers.source import Source
@@ -38,8 +36,6 @@ def open_text(source: Source) -> Iterator[tuple[IO[str], list[str]]]:
             with io.TextIOWrapper(opened, encoding) as file:
                 yield file, [f"read {member} in {path.name}"]
         return
-    if packing == "zstd":
-        _require_whole_frames(path)
     local = fsspec.filesystem("file")
     with fsspec.core.OpenFile(local, str(path.resolve()), "rt", packing, encoding) as file:
         yield file, []
@@ -64,17 +60,3 @@ def _member(packed: zipfile.ZipFile, source: Source) -> str:
     if found[0].lower().endswith((*PARQUET, *WORKBOOKS)):
         raise LabError(f"{path} holds {found[0]}, which is not text. Unpack it first.")
     return found[0]
-
-
-def _require_whole_frames(path: Path) -> None:
-    """zstandard's file reader takes a file that was cut short for one that has ended."""
-    frame = zstandard.ZstdDecompressor().decompressobj()
-    with path.open("rb") as file:
-        while packed := file.read(4096):
-            while packed:
-                if frame.eof:
-                    frame = zstandard.ZstdDecompressor().decompressobj()
-                frame.decompress(packed)
-                packed = frame.unused_data
-    if not frame.eof:
-        raise EOFError("the compressed data is cut short")

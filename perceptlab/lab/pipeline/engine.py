@@ -50,7 +50,7 @@ class Engine:
             finally:
                 self.display.clear()
 
-    def _schedule(self, ledger: "Ledger") -> bool:
+    def _schedule(self, ledger: Ledger) -> bool:
         """A stage that fails is never done, so those that wait for it never start."""
         from perceptlab.lab.pipeline.planning import mark
 
@@ -85,7 +85,7 @@ class Engine:
             done += 1
         return done == len(order)
 
-    def _fits(self, stage: "Stage", running: list[str]) -> bool:
+    def _fits(self, stage: Stage, running: list[str]) -> bool:
         """A run's seeds share out the cores themselves, so few runs train at once."""
         if not running:
             return True
@@ -119,7 +119,7 @@ class Engine:
             self.launchers[kind] = Launcher(self.lab.root, IMPORTS[kind])
         return self.launchers[kind]
 
-    def _launch(self, stage: "Stage", command: list[str]) -> "Stage":
+    def _launch(self, stage: Stage, command: list[str]) -> Stage:
         launcher, log = (
             self._launcher(self._kind(stage.addressing)),
             self.display.log_for(stage.addressing),
@@ -133,7 +133,7 @@ class Engine:
         ended = wait(lines, timeout=0.2)
         try:
             return next((line.recv() for line in lines if line in ended), (None, 0))
-        except (EOFError, OSError):
+        except EOFError, OSError:
             raise LabError("The process that starts stages died. Run `make` again.") from None
 
 

@@ -68,7 +68,7 @@ def _serve(line: Connection, modules: Sequence[str]) -> None:
                     stage, process = running.pop(ready)
                     process.join()
                     line.send((stage, process.exitcode))
-    except (EOFError, OSError):
+    except EOFError, OSError:
         for _, process in running.values():
             process.kill()
             process.join()

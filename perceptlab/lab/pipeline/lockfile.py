@@ -23,7 +23,7 @@ def parse_lock(text: str) -> Stages | None:
         entries = [file for stage in stages.values() for file in stage.get("outs", [])]
         whole = all("cmd" in stage for stage in stages.values())
         return stages if whole and all("md5" in file for file in entries) else None
-    except (YAMLError, AttributeError, KeyError, TypeError):
+    except YAMLError, AttributeError, KeyError, TypeError:
         return None
 
 

@@ -46,7 +46,7 @@ def _drop_dead_claims(lab: Lab) -> None:
     try:
         claims = json.loads(lab.dvc_claims.read_bytes())
         holders = [*claims.get("write", {}).values(), *chain(*claims.get("read", {}).values())]
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         holders = []
     if all(OUR_MAKE.search(holder["cmd"]) for holder in holders):
         lab.dvc_claims.unlink(missing_ok=True)

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 class Unfinished(LabError):
     """Some runs failed. The results of the others are still worth showing."""
 
-    def __init__(self, message: str, results: Sequence["Result"]) -> None:
+    def __init__(self, message: str, results: Sequence[Result]) -> None:
         super().__init__(message)
         self.results = [result for result in results if not result.problem]
 
@@ -50,7 +50,7 @@ def taking_turns(lab: Lab) -> Iterator[None]:
         yield
 
 
-def reproduce(lab: Lab, runs: Sequence[str] = (), force: bool = False) -> list["Result"]:
+def reproduce(lab: Lab, runs: Sequence[str] = (), force: bool = False) -> list[Result]:
     """Bring all runs, or the named ones, up to date."""
     os.environ.update(stage_environment())
     with taking_turns(lab), chdir(lab.root), engine_for(lab) as engine:

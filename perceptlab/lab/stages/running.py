@@ -31,7 +31,7 @@ def stage(kind: str, name: str = "") -> Iterator[tuple[Lab, Spec]]:
 def _read(path: Path) -> Spec:
     try:
         return Spec(**json.loads(path.read_bytes()))
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         raise LabError(f"{path} is missing or damaged. Run `make`, which says why.") from None
 
 
