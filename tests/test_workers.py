@@ -97,3 +97,8 @@ def test_macos_never_forks(monkeypatch):
     for platform, forks in (("linux", True), ("darwin", False)):
         monkeypatch.setattr(sys, "platform", platform)
         assert workers.can_fork() == forks
+
+
+def test_a_process_that_loaded_torchs_compiler_ends_in_silence(empty):
+    code = "from perceptlab.base.startup import start\nstart()\nimport torch._dynamo"
+    assert "leak" not in empty.run(sys.executable, "-c", code)

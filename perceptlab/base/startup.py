@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import sys
 
 
 def start() -> None:
@@ -12,4 +13,9 @@ def start() -> None:
     # Importing torch makes very many lasting objects, which Python would search for garbage over
     # and over, and once more on the way out. That is a quarter of a small stage's time.
     gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
+
+
+def _skip_last_collection() -> None:
+    if "triton" not in sys.modules:  # which would list its uncollected objects as leaks
+        gc.freeze()
