@@ -1,10 +1,14 @@
 import os
 import shutil
 
+import numpy as np
 import pytest
 from hypothesis import settings
 from labs import SMALL, Workbench
+from tables import table
 
+from perceptlab.data.readers.intake import build_dataset
+from perceptlab.data.readers.options import FileOptions
 from perceptlab.datasets import fashion_mnist
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -40,3 +44,17 @@ def _trained(tmp_path_factory):
 def lab(_trained, tmp_path):
     """A small lab, reproduced and committed."""
     return _trained.copy(tmp_path / "lab")
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(columns, **options):
+        (tmp_path / "d.csv").write_text(table(**columns))
+        return build_dataset(tmp_path, FileOptions(path="d.csv", target="y", **options))
+
+    return read

@@ -210,3 +210,32 @@ def test_a_hot_pixel_does_not_darken_a_set(tmp_path):
     (tmp_path / "cells").mkdir()
     Image.fromarray(pixels).save(tmp_path / "cells/a.png")
     assert examples(tmp_path, target=None).x.mean() > 50
+
+
+@pytest.mark.parametrize(
+    ("forms", "message"),
+    [
+        (("${}.50", "${}.50", "¥{}"), "row 3, column 'x': '¥.*one currency"),
+        (("{}.5", "{}.5k"), "row 2, column 'x'.*not a number"),
+        (("{}.10", "{}.10 CR"), "row 2, column 'x'.*not a number"),
+        (("{} g", "{}.5 kg"), "row 1, column 'x'.*different units"),
+    ],
+)
+def test_a_mix_of_currencies_or_units_is_refused_unless_it_is_ignored(forms, message, read):
+    cells = [forms[at % len(forms)].format(n) for at, n in enumerate(WHOLE)]
+    with pytest.raises(LabError, match=message):
+        read(x=cells)
+    assert read({"ignore": ["x"]}, x=cells).x.shape == (200, 1)
+
+
+def test_durations_in_words_are_hours_and_metres_are_not(read):
+    cells = some([f"{n // 60}h {n % 60}m" for n in range(60, 260)], "19h", "45m", "2 hr 6 min")
+    found = read(trip=cells, length=[f"{n}m" for n in WHOLE]).x
+    assert found[:4, 0] == pytest.approx([19, 0.75, 2.1, 1.05])
+    assert found[:, 1].tolist() == WHOLE
+
+
+def test_an_iso_week_is_its_monday(read):
+    mondays = [datetime.date(2019, 12, 30) + datetime.timedelta(7 * n) for n in range(200)]
+    found = read(week=[day.strftime("%G-W%V") for day in mondays]).x[:, 0]
+    assert found.tolist() == [(day - datetime.date(1970, 1, 1)).days for day in mondays]

@@ -139,3 +139,21 @@ def test_one_column_cannot_stand_for_two_that_differ_in_case(tmp_path, new):
     assert new(about, "axis,Axis\n1,2\n").x.tolist() == [[2, 1]]
     with pytest.raises(LabError, match="lacks columns that the model needs: axis"):
         new(about, "Axis\n1\n")
+
+
+def test_another_currency_is_refused(new, tmp_path):
+    about = trained(tmp_path / "d.csv", table(x=[f"${n}.50" for n in COUNT], a=NOISE, y=TWO))
+    assert new(about, "x,a\n$5,0\n6,0\n").x[:, 0].tolist() == [5, 6]
+    with pytest.raises(LabError, match=r"row 2, column 'x': '€5' is in €.*are in \$"):
+        new(about, "x,a\n$5,0\n€5,0\n")
+
+
+def test_a_gap_is_doubted_where_training_had_none(new, read):
+    data = read({"a": NOISE, "plan": ["p", "q"] * 20, "b": ["", *NOISE[1:]], "y": TWO})
+    about = {**data.about, "stored_shape": [3], "stored_type": "float64"}
+    about["specs"] = {"data": {"options": {}}}
+    doubts = new(about, "a,plan,b\n0,p,\n,p,0\n0,,0\n").doubts
+    assert [doubt.split(",")[0] for doubt in doubts] == [
+        "a has no value in data row 2",
+        "plan has no value in data row 3",
+    ]

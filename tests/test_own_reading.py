@@ -201,6 +201,7 @@ def test_column_names_and_cells_are_never_sql(read):
         "name": name,
         "kind": "category",
         "categories": ["", "'; --", "1_2"],
+        "complete": True,
     }
 
 

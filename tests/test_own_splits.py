@@ -24,20 +24,6 @@ from perceptlab.options import RunOptions
 TEST, VALIDATION, LEFT_OUT = 100, 50, -1
 
 
-@pytest.fixture
-def rng():
-    return np.random.default_rng(0)
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(columns, **options):
-        (tmp_path / "d.csv").write_text(table(**columns))
-        return build_dataset(tmp_path, FileOptions(path="d.csv", target="y", **options))
-
-    return read
-
-
 def split(x, y, labels="abc", groups=None, **options):
     examples = Examples(x, labels and list(labels), y, groups=groups)
     if x.ndim == 2:

@@ -16,7 +16,12 @@ from perceptlab.cli._reading import reading_options
     type=click.Choice(["classification", "regression"]),
     help="Predict a class or a number.  [by the target]",
 )
-@click.option("--group", metavar="COLUMN", help="Rows that share it stay in one split.")
+@click.option(
+    "--group",
+    metavar="COLUMN",
+    multiple=True,
+    help="Rows that share it stay in one split. Repeat it for a combination.",
+)
 @click.option("--no-group", is_flag=True, help="Group by no column, whatever the rows show.")
 @click.option("--time", metavar="COLUMN", help="The rows latest in it are held out.")
 @click.option("--no-time", is_flag=True, help="Order by no column, whatever the rows show.")
@@ -44,6 +49,8 @@ def command(file: Path, name: str | None, **given: Any) -> None:
     from perceptlab.lab.layout import Lab
 
     entry = settings(given | {"types": dict(given["types"])})
+    if len(given["group"]) == 1:
+        (entry["group"],) = given["group"]
     for key in ("group", "time"):
         if entry.pop(f"no_{key}", False):
             if key in entry:

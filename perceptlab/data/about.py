@@ -12,15 +12,17 @@ class Column(TypedDict, total=False):
     kind: Required[str]  # number, date, boolean or category
     categories: list[str]  # the matrix holds positions in this list; -1 for any other
     part: str  # of a date: month, weekday or hour
-    decimal: str | None  # this and the next seven: see readers/quantities.py
+    decimal: str | None  # this and the next eight: see readers/quantities.py
     dates: str | None
     percent: bool | None
     zoned: bool | None
     gaps: list[str]
     unit: str
+    currency: str
     bounds: bool
     century: int
     range: list[float]  # the least and the greatest value trained on
+    complete: bool  # no cell that was trained on is a gap
 
 
 class Habits(TypedDict, total=False):
@@ -29,7 +31,7 @@ class Habits(TypedDict, total=False):
     names: list[str]  # of all its columns
     target: str | None
     target_column: Column  # if the target is a number
-    group: str | None
+    group: str | list[str] | None
     time: str | None
     sheet: str | None
     member: str | None

@@ -87,9 +87,17 @@ def _unknown_labels(unknown: list[str], known: list[str], options: FileOptions) 
 
 
 def giveaways(
-    x: np.ndarray, y: np.ndarray, rows: np.ndarray, columns: list[Column], time: str | None
+    x: np.ndarray,
+    y: np.ndarray,
+    rows: np.ndarray,
+    draws: np.ndarray,
+    columns: list[Column],
+    time: str | None,
 ) -> Iterator[str]:
-    """Columns that all but determine the target: sorted by one, neighbours have the same."""
+    """Columns that all but determine the target: sorted by one, neighbours have the same.
+
+    Rows of one draw (a group, or copies) are alike anyway, so only pairs across draws count.
+    """
     rows = np.random.default_rng(0).permutation(rows)[:20_000]
     numeric = y.dtype.kind == "f"
     _, codes, counts = np.unique(y[rows], return_inverse=True, return_counts=True)
@@ -104,11 +112,15 @@ def giveaways(
         order = np.argsort(x[rows, at], kind="stable")
         values, steps = np.nan_to_num(x[rows[order], at], nan=np.inf), np.diff(ranks[order])
         differ, tied = steps**2 if numeric else steps != 0, values[1:] == values[:-1]
+        across = np.diff(draws[rows[order]]) != 0
+        differ, tied = differ[across], tied[across]
+        if len(differ) < 29:
+            continue
         if tied.mean() >= 0.7:
             rate = differ[tied].mean()
         else:
             rate = 1 if "categories" in column else (differ.sum() - changes) / len(differ)
-        if len(rows) >= 30 and rate <= telling * by_chance and column["name"] != time:
+        if rate <= telling * by_chance and column["name"] != time:
             yield (
                 f"WARNING: {column['name']} alone gives the target away. If it would not be known "
                 "at prediction time, list it under `ignore`."

@@ -14,7 +14,7 @@ from perceptlab.data.about import Column
 from perceptlab.data.readers.examples import Reading
 from perceptlab.data.readers.gaps import doubtful_gaps
 from perceptlab.data.readers.options import MAX_CATEGORIES, FileOptions
-from perceptlab.data.readers.quantities import Survey, read_values
+from perceptlab.data.readers.quantities import Survey, are_suffixed, read_values
 from perceptlab.data.readers.table import Table, Words
 from perceptlab.errors import LabError
 
@@ -105,6 +105,12 @@ def _read(survey: Survey, name: str, wanted: str | None) -> Reading:
         return Reading(*found, None if wanted else _useless_numbers(name, found[1], kind))
     words = table.words(name)
     useless = None if wanted else _useless_words(name, words)
+    some = words.keys[:: len(words.keys) // 1000 + 1]
+    if useless == "identifier" and are_suffixed(some) and re.search("[., ]", "".join(some)):
+        raise LabError(
+            f"{table.where(name, int(np.argmax(words.codes >= 0)))} is one of many numbers with "
+            "different units. Convert them to one, or list the column under `ignore`."
+        )
     if kind == "boolean" or (not wanted and not useless and _is_boolean(set(words.keys))):
         return Reading({"name": name, "kind": "boolean"}, _truths(table, name, words))
     if not useless and (kept := _categories_among_gaps(table, words)):

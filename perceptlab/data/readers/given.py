@@ -23,8 +23,7 @@ def given_dataset(
 ) -> Dataset:
     """`y` holds positions in `labels`, or numbers. Each label is a class, even one such as NA."""
     names = column_names(plain_columns(len(frame.columns)))
-    by_name = options.ignore or options.types or str in (type(options.group), type(options.time))
-    if by_name or not frame.is_matrix:
+    if options.names_columns or not frame.is_matrix:
         examples = replace(_table_examples(frame.named(names), y, options), labels=labels, y=y)
     else:  # as an NPZ file is read
         x = as_inputs(np.column_stack(frame.columns), IN_MEMORY)

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
-from perceptlab.data.readers.columns import ID_NAME, UNREADABLE
+from perceptlab.data.readers.columns import ID_NAME, NUMBERED_NAME, UNREADABLE
 from perceptlab.data.readers.examples import Reading
 
 ENTITY = re.compile(
@@ -25,13 +26,22 @@ CODED = re.compile(
 
 
 def find_group(readings: Mapping[str, Reading], y: np.ndarray, numeric: bool) -> str | None:
-    """Of several, the one with the largest groups. `numeric` is whether the targets `y` are."""
+    """A name counts first, then text, then larger groups. `numeric` is whether `y` is."""
     found = [
-        (not _is_named(name), count, name)
+        (not _is_named(name), reading.column["kind"] == "number", count, name)
         for name, reading in readings.items()
         if (count := _groups(name, reading, y, numeric))
     ]
     return min(found)[-1] if found else None
+
+
+def may_measure(reading: Reading) -> bool:
+    """Whether numbers that tell individuals apart may also be a trait of theirs, as incomes are."""
+    name, values = reading.column["name"], reading.values
+    if reading.column["kind"] != "number" or _is_named(name) or NUMBERED_NAME.search(name):
+        return False
+    distinct = np.unique(values[~np.isnan(values)])
+    return bool(np.ptp(distinct) > 10 * len(distinct))  # serial numbers leave few gaps
 
 
 def _is_named(name: str) -> bool:
@@ -61,15 +71,20 @@ def _groups(name: str, reading: Reading, y: np.ndarray, numeric: bool) -> int:
     if reading.useless == UNREADABLE:  # quantities with a slip among them
         return 0
     if not text:
-        return count if _only_names(values[filled], y[filled], numeric) else 0
+        return count if all(neighbours(values[filled], y[filled], numeric)) else 0
     keys = reading.column["categories"][1:999]
     coded = np.mean([bool(CODED.match(key)) for key in keys]) > 0.6
     names = count >= 50 and rows <= 20 * count and not re.search(r"\d", "".join(keys))
     return count if coded or names else 0
 
 
-def _only_names(values: np.ndarray, y: np.ndarray, numeric: bool) -> bool:
-    """Whether equal numbers have alike targets and adjacent ones do not, unlike a quantity's."""
+class Neighbours(NamedTuple):
+    alike: bool  # rows with equal values have closer targets than rows with adjacent ones
+    unordered: bool  # and the latter are about as far apart as any, unlike a quantity's
+
+
+def neighbours(values: np.ndarray, y: np.ndarray, numeric: bool, gain: float = 0.2) -> Neighbours:
+    """`gain` is the share by which the targets must be closer."""
     order = np.random.default_rng(0).permutation(len(y))
     order = order[np.argsort(values[order], kind="stable")]
     # How far apart the targets of neighbours are, and those of any two rows.
@@ -81,5 +96,5 @@ def _only_names(values: np.ndarray, y: np.ndarray, numeric: bool) -> bool:
     same = np.diff(values[order]) == 0
     within, between = apart[same], apart[~same]
     error = apart.std() * np.sqrt(1 / len(within) + 1 / len(between))
-    alike = between.mean() - within.mean() > max(4 * error, 0.2 * between.mean())
-    return bool(alike and between.mean() > 0.6 * strangers)
+    alike = between.mean() - within.mean() > max(4 * error, gain * between.mean())
+    return Neighbours(bool(alike), bool(between.mean() > 0.6 * strangers))

@@ -36,7 +36,7 @@ def build_dataset(folder: Path, options: FileOptions) -> Dataset:
 def read_examples(path: Path, options: FileOptions, like: Examples | None = None) -> Examples:
     if not path.is_dir() and path.suffix.lower() != ".npz" and not arrays.is_idx(path):
         return read_table(path, options, like)
-    if options.ignore or options.types or str in (type(options.group), type(options.time)):
+    if options.names_columns:
         raise LabError(
             f"{path} has no named columns. Remove `group`, `time`, `ignore` and `types`."
         )
@@ -69,19 +69,21 @@ def split_examples(main: Examples, options: FileOptions) -> Dataset:
     if "columns" in about:
         about["columns"], on_wild = with_ranges(about["columns"], x, division.part >= 0, own)
         trained = np.flatnonzero(division.part >= 0)
-        notes += [*on_wild, *dict.fromkeys(giveaways(x, y, trained, about["columns"], time))]
+        told = giveaways(x, y, trained, rows.draws, about["columns"], time)
+        notes += [*on_wild, *dict.fromkeys(told)]
         targets = y if classes else np.concatenate([part.y for part in parts])
         about["prefixes"] = {
             "validation": prefix_digests(targets[:own]),
             "test": prefix_digests(targets[own:] if main.test else targets),
         }
     about.setdefault("target", options.target or "y")
-    group = about.get("habits", {}).get("group")
+    key = None if rows.leader is None else about.get("habits", {}).get("group")
+    group = " and ".join(key) if isinstance(key, list) else key
     about["splitting"] = _splitting(rows, group, time, division.folds)
     about["splitting"]["group"] = group
     notes.append(about["splitting"]["why"])
     if "habits" in about:
-        about["habits"] = {**about["habits"], "time": time}
+        about["habits"] = {**about["habits"], "group": key, "time": time}
     if classes:
         notes += [*tiny(y, classes), *imbalance(splits["train"].y)]
     about["notes"] = [_summary(splits, classes, division.folds), *notes]

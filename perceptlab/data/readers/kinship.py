@@ -33,6 +33,8 @@ def relate(
         )
     if not (time and options.time):
         return rows, None, notes
+    if options.group is True and isinstance(main.about["habits"]["group"], list):
+        rows = replace(rows, leader=None)  # that they recur later on is no leak
     times = [p.times[time].values if time in p.times else np.full(len(p.y), np.nan) for p in parts]
     if undated := np.count_nonzero(np.isnan(times[0])):
         notes.append(f"{undated:,} rows have no {time}: they are trained on, and never scored")

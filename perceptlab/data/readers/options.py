@@ -69,8 +69,10 @@ class FileOptions(ReadOptions):
         None, "Held out as one validation split, instead of folds.", gt=0, lt=1
     )
     seed: Seed = option(0, "Fixes the splits.")
-    group: str | bool | None = option(
-        True, "A column whose rows stay together, such as a patient; true decides, false is none."
+    group: str | list[str] | bool | None = option(
+        True,
+        "A column whose rows stay together, such as a patient; or a list of columns, which stay "
+        "inputs. True decides, false is none.",
     )
     time: str | bool | None = option(
         True, "A column whose latest rows are held out; true decides, false is none."
@@ -80,6 +82,11 @@ class FileOptions(ReadOptions):
         {}, "Columns whose type you set, such as {zip: category}."
     )
     size: int = option(32, "A folder's images are scaled to this many pixels a side.", ge=2, le=256)
+
+    @property
+    def names_columns(self) -> bool:
+        named = (isinstance(value, str | list) for value in (self.group, self.time))
+        return bool(self.ignore or self.types or any(named))
 
     @model_validator(mode="after")
     def _leave_some_for_training(self) -> FileOptions:

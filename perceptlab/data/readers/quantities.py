@@ -2,13 +2,14 @@
 
 How a column is written is settled once, from the training file, and goes into its description:
 the convention (`decimal` or `dates`), whether its cells bear a mark (`percent` or `zoned`), and
-the words that stand for `gaps`; also a `unit`, whether `bounds` such as 90+ occur, and the year
-from which a `century` of two-digit years runs. From then on a cell is read by that description
-alone. Where the training file showed nothing the field is None, and a cell that can be read in two
-ways is refused.
+the words that stand for `gaps`; also a `unit`, a `currency`, whether `bounds` such as 90+ occur,
+and the year from which a `century` of two-digit years runs. From then on a cell is read by that
+description alone. Where the training file showed nothing the field is None, and a cell that can be
+read in two ways is refused.
 """
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -25,6 +26,7 @@ FEW = 10  # distinct values, which could as well be categories
 LARGEST = 1e30
 CODE = re.compile(r"\d.*[^\W\d]|[^\W\d].*\d")  # has letters and digits
 MEASURE = re.compile(r"[a-z]+ [\d.,]+|[\d.,]+( \w+|[a-z]+)")  # about 12, 12 KG, 12kg
+SUFFIXED = re.compile(r"\W?[\d.,]*\d ?([^\W\d]+)")
 BOUND = re.compile(r"[<>≤≥]=? ?-?[\d.,]+|[\d.,]+ ?\+")  # <0.5, 90+
 
 
@@ -60,6 +62,7 @@ class Tally(NamedTuple):
 class Cells(NamedTuple):
     values: np.ndarray  # NaN for a gap, and infinity for a cell that cannot be read
     marked: np.ndarray
+    currencies: dict[str, int]  # each sign's first row, the commonest sign first
 
 
 class Survey:
@@ -93,7 +96,8 @@ class Survey:
             return None
         distinct, times, seconds, first, units = self._sampled(
             name,
-            "count(DISTINCT v), avg((contains(v, ':') AND span(v).h != '')::INT), "
+            "count(DISTINCT v), avg((contains(v, ':') AND span(v).h != '' "
+            "OR worded_span(v).h != '' AND worded_span(v).m != '')::INT), "
             "bool_or(span(v).s != ''), max(or_zero(span(v).h)) FILTER (span(v).s = ''), "
             "histogram(unit_of(v))",
         )
@@ -129,6 +133,8 @@ class Survey:
         if column != at_first:
             cells = _cells(table, column)
         column[notation.mark] = _is_marked(cells, kind)
+        if cells.currencies:
+            column["currency"] = next(iter(cells.currencies))
         values = _checked(table, column, cells)
         if kind == "date" and (dated := ~np.isnan(values)).any():
             column["century"] = window_start(values[dated], _short_years(table, name)[dated])
@@ -235,7 +241,7 @@ def _plain_numbers(table: Table, column: Column) -> np.ndarray | None:
 
 def _cells(table: Table, column: Column) -> Cells:
     if (plain := _plain_numbers(table, column)) is not None:
-        return Cells(plain + 0.0, np.zeros(len(plain), bool))
+        return Cells(plain + 0.0, np.zeros(len(plain), bool), {})
     gaps = column.get("gaps")
     is_gap = "v IS NULL OR list_contains(?, lower(v))" if gaps else "v IS NULL"
     values, marked = (
@@ -248,7 +254,16 @@ def _cells(table: Table, column: Column) -> Cells:
         .fetchnumpy()
         .values()
     )
-    return Cells(np.asarray(values) + 0.0, np.asarray(marked))  # which turns -0 into 0
+    values = np.asarray(values) + 0.0  # which turns -0 into 0
+    return Cells(values, np.asarray(marked), _currencies(table, column))
+
+
+def _currencies(table: Table, column: Column) -> dict[str, int]:
+    if column["kind"] != "number":
+        return {}
+    sign, cells = f"currency({_cell(table, column)})", table.cells(column["name"])
+    query = f"SELECT {sign} AS s, min(rowid) FROM {cells} WHERE s != '' GROUP BY s"
+    return dict(table.db.execute(f"{query} ORDER BY count(*) DESC, s").fetchall())
 
 
 def _strays(table: Table, column: Column) -> dict[str, int]:
@@ -288,8 +303,16 @@ def _are_quantities(known: np.ndarray, strays: dict[str, int], gaps: list[str]) 
         if lone_words and 0 < distinct <= FEW and len(known) > 3 * distinct:
             return False  # one more category, as a rotary engine is among cylinder counts
         return distinct > FEW or sum(count > 1 for count in strays.values()) == len(gaps) <= 1
+    if distinct > FEW and are_suffixed(strays):
+        return True
     varied = distinct > max(FEW, 2 * len(strays))
     return varied and (len(gaps) == len(strays) or distinct > len(known) / 2)
+
+
+def are_suffixed(texts: Collection[str]) -> bool:
+    """Whether the text is many numbers with one or two endings, as in 172.8k or 45.10 CR."""
+    endings = [found[1].lower() for found in map(SUFFIXED.fullmatch, texts) if found]
+    return len(endings) > max(FEW, 0.9 * len(texts)) and len(set(endings)) <= 2
 
 
 def _is_marked(cells: Cells, kind: str) -> bool | None:
@@ -319,6 +342,12 @@ def _checked(table: Table, column: Column, cells: Cells) -> np.ndarray:
             f"list it under `missing`, set `{notation.option}`, or train with the column as a "
             "category under `types`."
         )
+    for sign, first in cells.currencies.items():
+        if sign != column.get("currency", sign):
+            raise LabError(
+                f"{table.where(name, first)} is in {sign}, and the column's training cells are in "
+                f"{column['currency']}. Convert the amounts to one currency."
+            )
     if marked is not None:
         for row in np.flatnonzero(_telling(cells) & (cells.marked != marked))[:1]:
             has, had = ("no", "one") if marked else ("a", "none")

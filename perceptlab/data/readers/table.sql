@@ -12,6 +12,8 @@ CREATE MACRO written(v) AS coalesce(ltrim(v, chr(1)), '');
 
 CREATE MACRO percent(v) AS contains(v, '%');
 
+CREATE MACRO currency(v) AS regexp_extract(v, '[$€£¥₹]');
+
 -- DuckDB reads 1_2 as twelve.
 CREATE MACRO plain_number(v) AS CASE
     WHEN typed(v) THEN try_cast(v[2:] AS DOUBLE)
@@ -68,7 +70,14 @@ CREATE MACRO hours(t, unit) AS CASE WHEN t.days || t.h != '' THEN 24 * or_zero(t
     END
 END END;
 
-CREATE MACRO in_hours(v, unit) AS coalesce(chr(1) || hours(span(v), unit), v);
+-- 2h 30m, 2 hr or 30 min. Its `h` or `m` is empty where the cell has none.
+CREATE MACRO worded_span(v) AS
+    regexp_extract(lower(v), '^(?:(\d+) ?h(?:rs?)?)? ?(?:(\d+) ?m(?:ins?)?)?$', ['h', 'm']);
+
+CREATE MACRO worded_hours(t) AS CASE WHEN t.h || t.m != '' THEN or_zero(t.h) + or_zero(t.m) / 60 END;
+
+CREATE MACRO in_hours(v, unit) AS
+    coalesce(chr(1) || coalesce(hours(span(v), unit), worded_hours(worded_span(v))), v);
 
 CREATE MACRO clock(v) AS regexp_extract(v, '\d{1,2}:\d{2}(:\d{2})?( ?[AaPp][Mm])?$');
 
@@ -80,7 +89,10 @@ CREATE MACRO calendar(v) AS trim(regexp_replace(
 CREATE MACRO zoned(v) AS regexp_matches(v, ':\d\d(\.\d+)? ?(Z|[+-]\d[\d:]*|\pL{3}[\pL/_]*)$');
 
 -- A month or a quarter stands for its first day: 2024-03, 03/2024, Mar 2024, 2024Q1, Q1 2024.
+-- So does an ISO week: 2024-W09.
 CREATE MACRO period(v) AS CASE
+    WHEN regexp_full_match(v, '\d{4}-?[Ww]\d\d')
+    THEN try_strptime(v[:4] || ' ' || v[-2:] || ' 1', '%G %V %u')
     WHEN regexp_full_match(v, '(1[6-9]|2[01])\d\d[ -]?[Qq][1-4]|[Qq][1-4][ -]?(1[6-9]|2[01])\d\d')
     THEN make_date(
         try_cast(regexp_extract(regexp_replace(v, '[Qq].', ''), '\d+') AS INT),

@@ -20,7 +20,7 @@ from perceptlab.data.readers.options import ReadOptions
 from perceptlab.data.readers.photos import silhouette
 from perceptlab.data.readers.quantities import NOTATIONS
 from perceptlab.data.readers.source import Source
-from perceptlab.data.readers.wild import far_outside
+from perceptlab.data.readers.wild import far_outside, new_gaps
 from perceptlab.errors import LabError
 from perceptlab.options.validation import validate
 
@@ -85,8 +85,9 @@ def read_unlabelled(
     stored = read.x.reshape(-1, *shape)
     if np.dtype(about["stored_type"]).kind == "f":
         stored = stored.astype(about["stored_type"], copy=False)
-    far = far_outside(about.get("columns", []), stored)
-    return replace(read, x=stored, doubts=[*read.doubts, *far])
+    columns = about.get("columns", [])
+    doubts = [*read.doubts, *far_outside(columns, stored), *new_gaps(columns, stored)]
+    return replace(read, x=stored, doubts=doubts)
 
 
 def _in_memory(source: Any, about: dict[str, Any]) -> np.ndarray | Frame:

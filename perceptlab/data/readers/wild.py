@@ -1,4 +1,4 @@
-"""Names the wild cells of a table, and the new cells that lie far from what training saw."""
+"""Names the wild cells of a table, and the new cells that are unlike what training saw."""
 
 from collections.abc import Iterator
 
@@ -22,6 +22,8 @@ def with_ranges(
     """The columns with the `range` of their tame `trained` cells, and notes on the wild ones."""
     ranged, notes = [column.copy() for column in columns], []
     for at, column in enumerate(ranged):
+        if "part" not in column and not _is_gap(column, x[:, at])[trained].any():
+            column["complete"] = True
         if "categories" in column or column["kind"] == "boolean":
             continue
         values = x[:, at].copy()
@@ -34,6 +36,19 @@ def with_ranges(
     if notes[12:]:
         notes[12:] = [f"{len(notes) - 12:,} more columns have such cells"]
     return ranged, notes
+
+
+def _is_gap(column: Column, values: np.ndarray) -> np.ndarray:
+    return values == 0 if column["kind"] == "category" else np.isnan(values)
+
+
+def new_gaps(columns: list[Column], x: np.ndarray) -> Iterator[str]:
+    for at, column in enumerate(columns):
+        if column.get("complete") and len(gaps := np.flatnonzero(_is_gap(column, x[:, at]))):
+            yield (
+                f"{column['name']} has no value in {named_rows(gaps, len(x))}, and always had one "
+                "in training: do not rely on the prediction there"
+            )
 
 
 def far_outside(columns: list[Column], x: np.ndarray) -> Iterator[str]:
