@@ -205,3 +205,17 @@ def test_a_zoned_parquet_time_is_the_same_on_every_machine(tmp_path):
         text=True,
     )
     assert printed.strip() == "[0.5 1.5 2.5]"
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_a_row_of_totals_is_left_out_and_a_row_that_is_only_called_total_stays(suffix, tmp_path):
+    def found(last):
+        path, rows = tmp_path / f"d.{suffix}", [*([kind, a, b] for a, b, _, kind in ROWS), last]
+        if suffix == "xlsx":
+            save_workbook(path, data=[list("kay"), *rows])
+        return examples(path, as_text(rows, "kay") if suffix == "csv" else None)
+
+    summed = found(["Grand total", None, round(X[:, 1].sum(), 1)])
+    np.testing.assert_array_equal(summed.y, X[:, 1])
+    assert "holds totals" in "".join(summed.notes)
+    assert len(found(["Total", 2.5, 3.5]).y) == 61

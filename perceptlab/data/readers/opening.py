@@ -17,6 +17,7 @@ from perceptlab.data.readers.delimited import load_text
 from perceptlab.data.readers.options import PARQUET, WORKBOOKS
 from perceptlab.data.readers.source import Source
 from perceptlab.data.readers.table import Table
+from perceptlab.data.readers.totals import drop_totals
 from perceptlab.data.readers.typed import load_parquet
 from perceptlab.data.readers.workbooks import load_workbook
 from perceptlab.errors import LabError
@@ -55,4 +56,4 @@ def open_table(source: Source) -> Iterator[Table]:
         except DAMAGE as error:
             cause = str(error).split("\n")[0].rstrip(".")
             raise LabError(f"{path} cannot be read: {cause}. Save or download it again.") from None
-        yield Table(db, source, loaded)
+        yield drop_totals(Table(db, source, loaded))
