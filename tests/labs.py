@@ -40,6 +40,7 @@ SMALL = {
         },
     },
 }
+HAS_ONNXRUNTIME = sys.version_info < (3, 15)
 PIP_OFFLINE = ["-m", "pip", "install", "--no-index", "--no-deps", "--no-build-isolation"]
 IDENTITY = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
 
@@ -60,8 +61,8 @@ def outcome(trainer, trained, split="test"):
 
 
 def onnx_session(model):
-    if sys.version_info >= (3, 15):
-        pytest.importorskip("onnxruntime", reason="onnxruntime has no build for this Python")
+    if not HAS_ONNXRUNTIME:
+        pytest.skip("onnxruntime has no build for this Python")
     import onnxruntime
 
     return onnxruntime.InferenceSession(model)

@@ -4,7 +4,7 @@ import re
 import sys
 
 import pytest
-from labs import LESSONS, ROOT, Workbench
+from labs import HAS_ONNXRUNTIME, LESSONS, ROOT, Workbench
 from tables import HEADER, as_text, customers
 
 from perceptlab.kit import finding, listing
@@ -57,7 +57,8 @@ def test_the_page_on_own_data(empty):
         for line in blocks("own-data.md", "yaml")[0].splitlines()
     )
     for code in (*blocks("own-data.md", "python"), "\n".join(blocks("python.md", "python"))):
-        assert re.search("'(yes|no)'", empty.run(sys.executable, "-c", code))
+        if HAS_ONNXRUNTIME or "onnxruntime" not in code:
+            assert re.search("'(yes|no)'", empty.run(sys.executable, "-c", code))
     assert "probability_yes" in follow(empty, "python.md")[0]
 
 
