@@ -3,7 +3,9 @@
 import json
 import os
 import signal
+import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -261,3 +263,31 @@ def test_an_interrupted_set_up_starts_again(fresh):
     fresh.write("requirements.txt", "pip\n")
     assert "Installing" in fresh.make("setup")
     assert "Installing" not in fresh.make("setup")
+
+
+ORPHAN = """
+import os, signal, time
+from perceptlab.base import workers
+from perceptlab.base.startup import start
+start()
+parent = os.getpid()
+def orphaned():
+    if os.getppid() == parent:
+        os.kill(parent, signal.SIGKILL)
+    while os.getppid() == parent:
+        time.sleep(0.01)
+    print("orphaned", flush=True)
+os.register_at_fork(after_in_child=orphaned)
+workers.side_by_side(time.sleep, [300, 300])
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+def test_a_worker_ends_if_its_stage_died_before_it_began(empty):
+    empty.env["PERCEPTLAB_WORKERS"] = "2"
+    stage = empty.start(sys.executable, "-c", ORPHAN, start_new_session=True)
+    try:  # the output ends only once every worker has
+        assert "orphaned" in stage.communicate(timeout=20)[0]
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(stage.pid, signal.SIGKILL)

@@ -36,7 +36,8 @@ def cores() -> int:
 
 def exit_with_parent() -> None:
     """End this process when the one that started it ends, even by SIGKILL."""
-    parent = os.getppid()
+    starter = multiprocessing.parent_process()  # noted before the start: it may have ended already
+    parent = starter.pid if starter else os.getppid()
 
     def watch() -> None:
         while os.getppid() == parent:
