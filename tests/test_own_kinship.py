@@ -42,6 +42,22 @@ def test_traits_that_recur_together_keep_an_individual_in_one_split(seed, count,
     assert shared(who, read(columns, group=False))
 
 
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    "target",
+    [
+        lambda own, x: own + x,
+        lambda own, x: own + 5 * x,
+        lambda own, x: own + 2 * x**2,
+        lambda own, x: own + 2 * x > 0,
+        lambda own, x: np.digitize(own + x, [-0.6, 0.6]),
+    ],
+)
+def test_a_column_that_explains_much_of_the_target_hides_no_individual(target, seed, read):
+    who, columns = people(np.random.default_rng(seed))
+    assert not shared(who, read(columns | {"y": target(columns["y"], columns["x"])}))
+
+
 def test_a_list_groups_a_test_file_too_and_may_not_name_the_target(read, rng, tmp_path):
     who, columns = people(rng)
     (tmp_path / "t.csv").write_text(table(**{k: v[who < 20][:60] for k, v in columns.items()}))

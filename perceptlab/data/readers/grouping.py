@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
 
@@ -71,20 +70,15 @@ def _groups(name: str, reading: Reading, y: np.ndarray, numeric: bool) -> int:
     if reading.useless == UNREADABLE:  # quantities with a slip among them
         return 0
     if not text:
-        return count if all(neighbours(values[filled], y[filled], numeric)) else 0
+        return count if _only_names(values[filled], y[filled], numeric) else 0
     keys = reading.column["categories"][1:999]
     coded = np.mean([bool(CODED.match(key)) for key in keys]) > 0.6
     names = count >= 50 and rows <= 20 * count and not re.search(r"\d", "".join(keys))
     return count if coded or names else 0
 
 
-class Neighbours(NamedTuple):
-    alike: bool  # rows with equal values have closer targets than rows with adjacent ones
-    unordered: bool  # and the latter are about as far apart as any, unlike a quantity's
-
-
-def neighbours(values: np.ndarray, y: np.ndarray, numeric: bool, gain: float = 0.2) -> Neighbours:
-    """`gain` is the share by which the targets must be closer."""
+def _only_names(values: np.ndarray, y: np.ndarray, numeric: bool) -> bool:
+    """Whether equal numbers have alike targets and adjacent ones do not, unlike a quantity's."""
     order = np.random.default_rng(0).permutation(len(y))
     order = order[np.argsort(values[order], kind="stable")]
     # How far apart the targets of neighbours are, and those of any two rows.
@@ -96,5 +90,5 @@ def neighbours(values: np.ndarray, y: np.ndarray, numeric: bool, gain: float = 0
     same = np.diff(values[order]) == 0
     within, between = apart[same], apart[~same]
     error = apart.std() * np.sqrt(1 / len(within) + 1 / len(between))
-    alike = between.mean() - within.mean() > max(4 * error, gain * between.mean())
-    return Neighbours(bool(alike), bool(between.mean() > 0.6 * strangers))
+    alike = between.mean() - within.mean() > max(4 * error, 0.2 * between.mean())
+    return bool(alike and between.mean() > 0.6 * strangers)

@@ -9,10 +9,11 @@ from collections.abc import Mapping
 import numpy as np
 
 from perceptlab.data.readers.examples import Reading
-from perceptlab.data.readers.grouping import CATEGORY, neighbours
+from perceptlab.data.readers.grouping import CATEGORY
 
 SAMPLE, WIDEST, STARTS = 10_000, 100, 12  # rows; columns; columns to start a search from
 RARITY = 5  # how many times as often as by chance the traits must agree
+ALARM = 4  # standard errors, by which an individual's targets are more alike than its neighbours'
 
 
 def find_profile(readings: Mapping[str, Reading], y: np.ndarray, numeric: bool) -> list[str] | None:
@@ -78,7 +79,30 @@ def _traits(
         return None
     if any(len(np.unique(x[:, at])) > 0.9 * len(sizes) for at in same if kinds[at]):
         return None  # facts about each city, say, and cities are no individuals
-    return key if neighbours(codes, y, numeric, gain=0.3).alike else None
+    # Columns that change from row to row would hide how alike an individual's targets are.
+    changing = np.delete(x, same, 1)
+    rests = (_unexplained(target, changing)[order] for target in _as_numbers(y, numeric))
+    alike = np.sum([rest[1:] * rest[:-1] for rest in rests], 0)
+    within, between = alike[tied], np.delete(alike, tied)
+    error = np.sqrt(within.var() / len(within) + between.var() / len(between))
+    return key if within.mean() - between.mean() > ALARM * error else None
+
+
+def _as_numbers(y: np.ndarray, numeric: bool) -> list[np.ndarray]:
+    """The targets' ranks; or whether they are of a class, for each of the commonest."""
+    if numeric:
+        return [np.searchsorted(np.sort(y), y)]
+    classes, counts = np.unique(y, return_counts=True)
+    return [y == one for one in classes[np.argsort(-counts, kind="stable")[:5]]]
+
+
+def _unexplained(y: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """The targets less a step function of each column."""
+    rest, steps = y - y.mean(), np.clip(len(y) // 30, 2, 50)
+    bins = [np.searchsorted(np.sort(column), column) * steps // len(y) for column in x.T]
+    for own in bins * 2:  # the second pass settles columns that say the same thing
+        rest = rest - np.bincount(own, rest)[own] / np.bincount(own)[own]
+    return rest
 
 
 def _is_sparse(values: np.ndarray) -> bool:
