@@ -81,11 +81,16 @@ def _traits(
         return None  # facts about each city, say, and cities are no individuals
     # Columns that change from row to row would hide how alike an individual's targets are.
     changing = np.delete(x, same, 1)
-    rests = (_unexplained(target, changing)[order] for target in _as_numbers(y, numeric))
+    rests = [_unexplained(target, changing)[order] for target in _as_numbers(y, numeric)]
+    return key if _alike_where_tied(rests, tied) else None
+
+
+def _alike_where_tied(rests: list[np.ndarray], tied: np.ndarray) -> bool:
+    """Whether a row and the next are more alike at the `tied` places than at the others."""
     alike = np.sum([rest[1:] * rest[:-1] for rest in rests], 0)
     within, between = alike[tied], np.delete(alike, tied)
     error = np.sqrt(within.var() / len(within) + between.var() / len(between))
-    return key if within.mean() - between.mean() > ALARM * error else None
+    return bool(within.mean() - between.mean() > ALARM * error)
 
 
 def _as_numbers(y: np.ndarray, numeric: bool) -> list[np.ndarray]:
